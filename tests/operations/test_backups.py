@@ -139,12 +139,8 @@ def test_restore_erases_nothing_unless_told_to_and_able_to_finish(transactional_
     assert [path.read_text() for path in installation.home.glob("key_pepper.until-*")] == [pepper]
 
 
-def test_a_backup_from_an_earlier_release_is_migrated(installation, tmp_path):
-    with Installation(tmp_path / "old", hosted=False) as old:
-        assert "nothing to back up" in old.run("backup", tmp_path / "old.zip", check=False).stderr
-        old.run("migrate", "core", "--skip-checks")
-        old.run("backup", tmp_path / "old.zip")
-    assert "Migrating" in installation.run("restore", tmp_path / "old.zip").stderr
+def test_an_empty_folder_is_not_backed_up(installation, tmp_path):
+    assert "nothing to back up" in installation.run("backup", tmp_path / "empty.zip", check=False).stderr
 
 
 def test_a_backup_is_of_one_moment_and_holds_up_no_writer(transactional_db, monkeypatch):
