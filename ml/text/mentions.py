@@ -7,6 +7,9 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+import numpy as np
+
+from ml.text.batches import TokenBatch
 from ml.text.coins import CoinSpec, pairs
 from ml.text.phrases import Phrases
 from ml.text.tokens import MARKS, word_set, words, written
@@ -17,6 +20,15 @@ class Mention(NamedTuple):
     end: int
     symbol: str
     is_word: bool  # The name is also an ordinary word, whose everyday meaning must not be scored.
+
+
+class Mentions(NamedTuple):
+    """The mentions in a batch, in order and without overlaps. `start` and `end` are positions in the batch."""
+
+    start: np.ndarray
+    end: np.ndarray
+    coin: np.ndarray  # An index into the finder's `symbols`, or -1 for a coin that is not in its list.
+    is_word: np.ndarray
 
 
 class _Doubt(Enum):
@@ -110,6 +122,17 @@ class CoinFinder:
             if term := " ".join(words(name)):
                 terms[term] = (coin.symbol, _doubt(term, is_ticker=is_ticker))
         self._phrases = Phrases(terms)
+        self.symbols = [coin.symbol for coin in coins]
+
+    def find_all(self, batch: TokenBatch) -> Mentions:
+        numbers = {symbol: number for number, symbol in enumerate(self.symbols)}
+        found = [
+            (offset + start, offset + end, numbers[symbol], is_word)
+            for text, tokens, offset in zip(batch.texts, batch.token_lists(), batch.starts.tolist(), strict=False)
+            for start, end, symbol, is_word in self.find(text, tokens)
+        ]
+        start, end, coin, is_word = np.array(found, np.intp).reshape(-1, 4).T
+        return Mentions(start, end, coin, is_word.astype(bool))
 
     def find(self, text: str, tokens: list[str]) -> list[Mention]:
         sure, doubtful, quoted = [], [], None

@@ -1,5 +1,8 @@
 """Splits text into tokens: words, emoji and the punctuation that carries meaning.
 
+Chinese, Japanese and Korean are split into single characters, so a term is found however its sentence would be cut
+into words. `ml.text.segments` joins them into words where those are needed.
+
 Text is cut at white space and each chunk is split once and remembered, which is several times faster than running the
 pattern over every text. `tokens`, `written` and `spans` line up item by item; `words` is `tokens` without the marks.
 """
@@ -16,26 +19,31 @@ MARKS = STOPS | {",", ":", ";", "%", "+", "-", ">", "=", "'s"}
 LONGEST_REMEMBERED = 20  # Characters of a chunk; longer ones are links and addresses, seldom seen twice.
 
 _LINE_BREAK = "\x00"  # Stands for a line break while text is cut at white space.
-_CJK = "\u2e80-\u9fff\uac00-\ud7af"
+_CJK = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3"  # Kana, Han and Hangul
+_IS_CJK = re.compile(f"[{_CJK}]")
+_SPACE_IN_CJK = re.compile(f"(?<=[{_CJK}]) (?=[{_CJK}])")
 _LETTER = rf"(?:[^\W_{_CJK}]|[\u0900-\u0e7f])"  # Indic and Thai vowel signs are not \w.
 _TOKEN = re.compile(
     rf"""
-    (?P<url>(?:(?i:https?://)|\bwww\.|(?<![\w.-])(?:[a-z0-9-]{{1,63}}\.){{1,4}}[a-z]{{2,12}}/)[^\s)\]"<>]*|<url>)
+    (?P<url>(?:(?i:https?://)|\bwww\.|(?<![\w.-])(?:[a-z0-9-]{{1,63}}\.){{1,4}}[a-z]{{2,12}}/)[^\s)\]"<>{_CJK}]*|<url>)
   | (?P<user>(?<!\w)(?:@\w+(?:\.\w+)*(?:@\w+(?:\.\w+)+)?|u/[\w-]+)|<user>)
   | (?<![\w:;])/s$ | (?<![\d:;])[:;]-?(?:[()]|[DPdp](?!\w)) | <3(?![\w.,])
   | \$?\d+(?:[.,]\d+)+{_LETTER}*
   | [$\#]?{_LETTER}+(?i:\.(?:com|org|net|io)\b|'(?:t|re|ve|ll|d|m)\b)?(?P<suffix>(?<=[A-Za-z])\.[Xx]\b)?
-  | [{_CJK}]+
+  | [$\#]?[{_CJK}]
   | [\U0001f1e6-\U0001f1ff]{{2}} | [\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff]
-  | (?<=\w)'[sS]\b | (?<!\w)[+-](?=\$?\d) | ^-+$ | [,:;%>=\x00]
+  | (?<=\w)'[sS]\b | (?<![^\W{_CJK}])[+-](?=\$?\d) | ^-+$ | [,:;%>=\x00]
   | (?<!\.[A-Za-z])(?<!\b[Vv]s)\.(?!\w)\.* | !+ | \?+
     """,
     re.VERBOSE,
 )
-_ENCODED = re.compile(r"&(?:amp;)?#?\w{2,8};|.[\u0300-\u036f]+|[^\x00-\x7f]")
+_COMBINING = "\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f"  # Accents, and parts of a Hangul syllable or a kana
+# An HTML entity, a letter in parts, or a character that may have a plainer form.
+_ENCODED = re.compile(rf"&(?:amp;)?#?\w{{2,8}};|.[{_COMBINING}]+|[^\x00-\x7f\u0410-\u044f{_CJK}]")
+_ACCENTS = re.compile("[\u0300-\u0305\u0307-\u036f]")  # All but the breve, which makes another letter: й
 _FOLDS = str.maketrans(
     dict.fromkeys("‘’‛ʼ´", "'")
-    | {"−": "-", "–": " - ", "—": " - ", "。": ".", "™": " ", "\x00": " "}
+    | {"−": "-", "–": " - ", "—": " - ", "。": ". ", "、": ",", "™": " ", "\x00": " "}
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufe0e\ufe0f\ufeff🏻🏼🏽🏾🏿")
 )
 
@@ -57,7 +65,13 @@ def _matches(chunk: str) -> Iterator[re.Match[str]]:
     return _TOKEN.finditer(_ENCODED.sub(_decode, chunk) if "&" in chunk or not chunk.isascii() else chunk)
 
 
-class _View(dict[str, tuple[str, ...]]):
+def _chunks(text: str) -> list[str]:
+    if "\n" in text or _LINE_BREAK in text:
+        text = text.replace(_LINE_BREAK, " ").replace("\n", f" {_LINE_BREAK} ")
+    return text.split()
+
+
+class _ChunkCache(dict[str, tuple[str, ...]]):
     """One way of splitting text, with a bounded memory of the chunks it has split."""
 
     def __init__(self, split: Callable[[str], tuple[str, ...]]) -> None:
@@ -75,24 +89,22 @@ class _View(dict[str, tuple[str, ...]]):
         return parts
 
     def of(self, text: str) -> list[str]:
-        if "\n" in text or _LINE_BREAK in text:
-            text = text.replace(_LINE_BREAK, " ").replace("\n", f" {_LINE_BREAK} ")
         found: list[str] = []
-        for chunk in text.split():
+        for chunk in _chunks(text):
             found += self[chunk]
         return found
 
 
-def _plain(chunk: str) -> bool:
+def _is_plain(chunk: str) -> bool:
     return chunk.isascii() and chunk.isalnum()
 
 
 def _split(chunk: str) -> tuple[str, ...]:
-    return (chunk.lower(),) if _plain(chunk) else tuple(map(_token, _matches(chunk)))
+    return (chunk.lower(),) if _is_plain(chunk) else tuple(map(_token, _matches(chunk)))
 
 
-_tokens = _View(_split)
-_written = _View(lambda chunk: (chunk,) if _plain(chunk) else tuple(match[0] for match in _matches(chunk)))
+_tokens = _ChunkCache(_split)
+_written = _ChunkCache(lambda chunk: (chunk,) if _is_plain(chunk) else tuple(match[0] for match in _matches(chunk)))
 
 
 def tokens(text: str) -> list[str]:
@@ -103,6 +115,27 @@ def tokens(text: str) -> list[str]:
 def words(text: str) -> list[str]:
     """Normalised words: lower case, entities decoded, no `$` or `#`, each emoji apart, `<url>` and `<user>`."""
     return without_marks(_tokens.of(text))
+
+
+def tokens_and_written(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """`tokens` and `written` in one pass, for a caller that remembers them itself."""
+    if _is_plain(text):
+        return (text.lower(),), (text,)
+    matches = [match for chunk in _chunks(text) for match in _matches(chunk)]
+    return tuple(map(_token, matches)), tuple([match[0] for match in matches])
+
+
+def is_cjk(token: str) -> bool:
+    """Whether the token is one character of Chinese, Japanese or Korean."""
+    return len(token) == 1 and _IS_CJK.match(token) is not None
+
+
+def fold(word: str) -> str:
+    """The word without accents, which posts and capitals often drop: caída and caida, yasaklandı and YASAKLANDI."""
+    if word.isascii() or is_cjk(word[0]):
+        return word
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word.replace("ı", "i").replace("ğ", "g")))
+    return unicodedata.normalize("NFC", bare) or word
 
 
 def chunk_words(chunk: str) -> list[str]:
@@ -124,15 +157,15 @@ def written(text: str) -> list[str]:
 
 
 def join(forms: list[str]) -> str:
-    """Written tokens as a text again. It reads the same, but need not split the same."""
-    return " ".join(forms).replace(_LINE_BREAK, "\n")
+    """Tokens as a text again. It reads the same, but need not split the same."""
+    return _SPACE_IN_CJK.sub("", " ".join(forms)).replace(_LINE_BREAK, "\n")
 
 
 def spans(text: str) -> list[tuple[int, int]]:
     """Where each token starts and ends in the text as given."""
     found = []
     for chunk in re.finditer(r"\n|[^\s\x00]+", text):
-        if chunk[0] == "\n" or _plain(chunk[0]):
+        if chunk[0] == "\n" or _is_plain(chunk[0]):
             found.append(chunk.span())
             continue
         origins = _origins(chunk[0], chunk.start())
