@@ -18,7 +18,7 @@ def main() -> None:
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from apps.concepts import causality, upkeep
+    from apps.concepts import causality, updating
     from apps.concepts.admin import panels, workbench
     from apps.concepts.models import Concept
     from apps.markets.coins import MARKET
@@ -33,7 +33,7 @@ def main() -> None:
             print("Offered:", ", ".join(offer["term"] for offer in group))
 
         began = time.process_time()
-        upkeep.catch_up()
+        updating.catch_up()
         print(f"Building its series: {time.process_time() - began:.1f} s of CPU")
         for week, documents in panels.history(concept, MARKET)["peaks"]:
             print(

@@ -13,7 +13,7 @@ SCRIPT = f"""
 import time
 from apps.core import markers
 from apps.sentiment import editions, publishing
-from apps.sentiment.lexicon.versions import Change, publish_changes
+from apps.lexicon.versions import Change, publish_changes
 from apps.sentiment.models import Batch
 
 def timed(change):

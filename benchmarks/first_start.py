@@ -12,7 +12,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from apps.documents.collectors.defaults import WORDPRESS_SITES
+from apps.collectors.defaults import WORDPRESS_SITES
 from tests.mocks.news import WordPress
 from tests.mocks.server import PostMock
 from tests.mocks.world import World

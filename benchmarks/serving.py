@@ -14,7 +14,7 @@ from tests.support.installation import Installation
 FILL = """
 from django.db import connection
 from apps.core import clock
-from apps.sentiment.series import sentiment_rows
+from apps.sentiment.reading.series import sentiment_rows
 from benchmarks.plain.models import Row
 with connection.schema_editor() as editor:
     editor.create_model(Row)

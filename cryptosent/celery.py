@@ -2,11 +2,14 @@
 
 import logging
 import os
+from contextlib import suppress
 from datetime import timedelta
 
 from celery import Celery
 from celery.signals import setup_logging
 from django.conf import settings
+from kombu.exceptions import KombuError
+from redis import RedisError
 
 from apps.core import jobs
 from cryptosent.schedule import SCHEDULE
@@ -21,6 +24,11 @@ setup_logging.connect(lambda **_: logging.captureWarnings(True), weak=False)
 @app.task(name="run_job")
 def run_job(name: str, *, early: bool = False) -> None:
     jobs.run(SCHEDULE[name], early=early)
+
+
+def send_job(name: str) -> None:
+    with suppress(KombuError, RedisError, OSError):
+        run_job.apply_async([name], {"early": True}, queue=SCHEDULE[name].queue, expires=60)
 
 
 def _tick(job: jobs.Job) -> float:

@@ -11,18 +11,18 @@ SECOND, MINUTE, HOUR, DAY = timedelta(seconds=1), timedelta(minutes=1), timedelt
 SCHEDULE = {
     job.name: job
     for job in [
-        Job("score", "apps.sentiment.staging.score_pending", every=SECOND / 2, exclusive=False),
-        Job("publish", "apps.sentiment.publishing.publish", every=SECOND / 2, exclusive=False),
-        Job("uploads", "apps.sentiment.uploads.job.import_waiting", every=2 * SECOND),
+        Job("score", "apps.sentiment.writing.scoring.score_pending", every=SECOND / 2, exclusive=False),
+        Job("publish", "apps.sentiment.writing.publishing.publish", every=SECOND / 2, exclusive=False),
+        Job("uploads", "apps.uploads.job.import_waiting", every=2 * SECOND),
         Job("discard_imports", "apps.documents.imports.discard_abandoned", every=HOUR),
-        Job("poll", "apps.documents.collectors.polling.poll_due", every=2 * SECOND, queue="collect", exclusive=False),
+        Job("poll", "apps.collectors.polling.poll_due", every=2 * SECOND, queue="collect", exclusive=False),
         Job("expire_text", "apps.documents.retention.expire_recent", every=10 * MINUTE),
         Job("expire_old_text", "apps.documents.retention.expire_all", every=DAY),
-        Job("concepts", "apps.concepts.upkeep.keep_up", every=3 * SECOND, exclusive=False),
+        Job("concepts", "apps.concepts.updating.keep_up", every=3 * SECOND, exclusive=False),
         Job("embeddings", "apps.concepts.refresh.refresh_daily", every=MINUTE / 2, queue="train"),
         Job("forget_terms", "apps.concepts.forgetting.forget", every=HOUR, queue="train"),
-        Job("prune", "apps.sentiment.pruning.prune", every=DAY),
-        Job("teach", "apps.sentiment.teaching.job.teach", every=HOUR, queue="train"),
+        Job("prune", "apps.sentiment.writing.pruning.prune", every=DAY),
+        Job("teach", "apps.teaching.job.teach", every=HOUR, queue="train"),
         Job("forecast", "apps.forecasts.jobs.forecast", every=MINUTE),
         Job("alerts", "apps.alerts.checking.check_rules", every=3 * SECOND),
         Job("webhooks", "apps.alerts.sending.send_due", every=SECOND, queue="collect", exclusive=False),
@@ -33,6 +33,6 @@ SCHEDULE = {
     ]
 }
 if settings.DEMO:
-    SCHEDULE["simulate"] = Job("simulate", "apps.dashboard.demo.simulation.simulate", every=30 * SECOND)
+    SCHEDULE["simulate"] = Job("simulate", "apps.demo.simulation.simulate", every=30 * SECOND)
     # The simulation fits its own light model. `cryptosent train` still works there.
     del SCHEDULE["train"]

@@ -55,6 +55,7 @@ ALLOW_PRIVATE: list[Any] = setting("ALLOW_PRIVATE", lambda text: [ip_network(ite
 DATABASE_URL: str = "" if DEMO else env.str("DATABASE_URL", "")
 REDIS_URL: str = "" if DEMO else env.str("REDIS_URL", "")
 HOSTED = bool(DATABASE_URL and REDIS_URL)
+JOB_SENDER = "cryptosent.celery.send_job"
 
 if DATABASE_URL:
     if not DATABASE_URL.startswith(("postgres://", "postgresql://")):
@@ -90,17 +91,21 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "apps.operations",
+    "apps.demo",
     "apps.dashboard",
     "apps.api",
     "apps.alerts",
     "apps.forecasts",
     "apps.concepts",
-    "apps.sentiment.uploads",
-    "apps.sentiment.teaching",
-    "apps.sentiment.lexicon",
+    "apps.insights",
+    "apps.uploads",
+    "apps.teaching",
+    "apps.lexicon_editor",
     "apps.sentiment",
+    "apps.lexicon",
+    "apps.collectors",
+    "apps.spreads",
     "apps.documents",
-    "apps.markets.spreads",
     "apps.markets",
     "apps.accounts",
     "apps.core",
@@ -124,7 +129,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "apps.core.screening.Screen",
+    "apps.core.request_checks.RequestChecks",
     "apps.accounts.throttle.LoginThrottle",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -156,7 +161,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000
 FILE_UPLOAD_HANDLERS = [
-    "apps.sentiment.uploads.size_limit.SizeLimit",
+    "apps.uploads.size_limit.SizeLimit",
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
     "django.core.files.uploadhandler.TemporaryFileUploadHandler",
 ]

@@ -7,7 +7,6 @@ admin.site.index_title = "Administration"
 
 urlpatterns = [
     path("", include("apps.api.urls")),
-    path("", include("apps.core.urls")),
     path("", include("apps.dashboard.urls")),
     path("", include("apps.operations.urls")),
     path("admin/", admin.site.urls),

@@ -44,7 +44,7 @@ import sys
 import cryptosent.urls
 from cryptosent.schedule import SCHEDULE
 from django.utils.module_loading import import_string
-from apps.sentiment.texts import score_texts
+from apps.sentiment.reading.texts import score_texts
 assert score_texts(["Bitcoin soars"])[0]["label"] == "positive"
 print(*sys.modules)
 for job in SCHEDULE.values():

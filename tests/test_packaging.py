@@ -25,7 +25,7 @@ def test_the_wheel_is_whole_and_works_outside_the_checkout(tmp_path):
     assert [path for path in wanted if not (site / path).exists()] == []
     assert "cryptosent = cryptosent.cli:main" in next(site.glob("*.dist-info/entry_points.txt")).read_text()
 
-    script = "import json, apps, ml; from apps.sentiment.texts import score_texts; "
+    script = "import json, apps, ml; from apps.sentiment.reading.texts import score_texts; "
     script += "print(json.dumps([apps.__file__, ml.__file__, score_texts(['Bitcoin soars'])[0]['label']]))"
     with Installation(tmp_path / "home", hosted=False) as installation:
         command = [sys.executable, "-m", "cryptosent", "shell", "-v0", "-c", script]

@@ -11,7 +11,7 @@ from django.http import HttpRequest
 from apps.accounts.models import ApiKey, Scope
 from apps.core import sql
 from apps.core.errors import Forbidden
-from apps.core.keyed import keyed_digest
+from apps.core.hashing import keyed_digest
 
 _KEY = re.compile(r"(cs_[0-9a-f]{12})_[0-9a-f]{40}")
 

@@ -11,7 +11,7 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from apps.core import counters
-from apps.core.keyed import keyed_number
+from apps.core.hashing import keyed_number
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.sentiment.series import FEWEST_TRAILING
+from apps.sentiment.reading.series import FEWEST_TRAILING
 
 
 class Reading(NamedTuple):
@@ -58,6 +58,6 @@ def concept(matches: float, volume: float, earlier: NDArray, volumes: NDArray) -
         return None
     earlier, volumes = earlier[known], volumes[known]
     share = float((earlier.sum() + 0.5) / (volumes.sum() + 1))
-    surprises = (earlier - share * volumes) / np.sqrt(volumes * share * (1 - share))
-    spread = math.sqrt(volume * share * (1 - share)) * max(float(surprises.std(ddof=1)), 1)
+    residuals = (earlier - share * volumes) / np.sqrt(volumes * share * (1 - share))
+    spread = math.sqrt(volume * share * (1 - share)) * max(float(residuals.std(ddof=1)), 1)
     return Reading(matches, share * volume, spread)

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from apps.alerts.events import Event, Findings
 from apps.alerts.models import Rule
+from apps.collectors.health import DOWN, health
 from apps.core import clock
-from apps.documents.collectors.health import DOWN, health
 from apps.documents.models import Source
 from apps.forecasts.selectors import ForecastRow
 

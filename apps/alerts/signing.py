@@ -8,7 +8,7 @@ from standardwebhooks import Webhook
 
 from apps.alerts.models import Delivery
 from apps.core import clock
-from apps.core.keyed import keyed_digest
+from apps.core.hashing import keyed_digest
 
 OVERLAP = timedelta(days=1)
 """How long a replaced secret goes on signing beside the new one."""

@@ -7,7 +7,7 @@ from typing import Any
 from apps.alerts.events import Event, Findings
 from apps.alerts.measures import Reading
 from apps.alerts.models import Kind, Rule
-from apps.alerts.steady import FEWEST_SHARED
+from apps.alerts.same_sources import FEWEST_SHARED
 from apps.alerts.windows import RECENT, Window, Windows
 from apps.core import clock
 

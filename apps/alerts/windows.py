@@ -6,16 +6,16 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.alerts import measures, steady
+from apps.alerts import measures, same_sources
 from apps.alerts.measures import Measure, Reading
 from apps.alerts.models import Kind
 from apps.concepts import series as concept_series
 from apps.concepts import versions
 from apps.core import clock
 from apps.markets.coins import MARKET, MARKET_ID, coin_ids
-from apps.sentiment import revisions
 from apps.sentiment.models import Batch
-from apps.sentiment.series import TRAILING, Series, View
+from apps.sentiment.reading.series import TRAILING, Series, View
+from apps.sentiment.storage import revisions
 
 RECENT = 48
 """Buckets looked back over for the end of a crossing, as after an outage of this service."""
@@ -67,7 +67,7 @@ class Window:
             return self
         before = self._before(at)
         history = (self.method, self.volumes[before].tobytes(), self.values[before].tobytes())
-        told = steady.like_for_like(self.coin_id, self.starts[before.start : at + 1], self.batch, history)
+        told = same_sources.like_for_like(self.coin_id, self.starts[before.start : at + 1], self.batch, history)
         if told is None:
             return self
         means, volumes = (np.r_[np.full(before.start, np.nan), column] for column in told)

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from xxhash import xxh3_128_hexdigest
 
 from apps.core import clock, markers, sql
-from apps.sentiment.revisions import VISIBLE_BATCH
+from apps.sentiment.storage.revisions import VISIBLE_BATCH
 
 _CACHE_BYTES = 12_000_000
 _LARGEST_CACHED = 3_000_000

@@ -10,8 +10,8 @@ from apps.concepts import sums, texts, vectors
 from apps.concepts.models import ConceptVersion
 from apps.concepts.sums import SCORED, UNREAD
 from apps.core import locks, sql
-from apps.sentiment import mentions
 from apps.sentiment.models import Batch
+from apps.sentiment.storage import mentions
 from ml.concepts.relevance import term_scores
 from ml.concepts.scoring import Scorer
 from ml.text.tokens import words

@@ -13,7 +13,7 @@ from apps.core import clock
 from apps.core.errors import Invalid
 from apps.markets import candles, indicators
 from apps.markets.coins import coin_ids
-from apps.sentiment.series import View
+from apps.sentiment.reading.series import View
 
 TARGETS = {"price": "price", "tx_count": "transaction count"}
 LEVEL = 0.05

@@ -13,8 +13,8 @@ from apps.concepts.sums import SCORED
 from apps.core import clock, sql
 from apps.core.errors import Invalid
 from apps.markets.coins import MARKET_ID, coin_ids
-from apps.sentiment.listing import document_rows
-from apps.sentiment.mentions import SCORE_UNIT
+from apps.sentiment.reading.listing import document_rows
+from apps.sentiment.storage.mentions import SCORE_UNIT
 
 DOCUMENTS, MAX_DOCUMENTS = 10, 100
 WEEK = 7 * clock.DAY

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
-from apps.concepts import forgetting, texts, upkeep, vectors, versions
+from apps.concepts import forgetting, texts, updating, vectors, versions
 from apps.concepts.models import Concept, Embedding
 from apps.core import clock, jobs, locks, processes
 from apps.core.models import Marker
@@ -35,7 +35,7 @@ def refresh(
         for concept in Concept.objects.filter(follows_embeddings=True):
             versions.add(concept, None, embedding, note="New embeddings")
         report("Updating concept series")
-        upkeep.catch_up()
+        updating.catch_up()
         in_use = [embedding.pk, *versions.in_use().values_list("embedding_id", flat=True)]
         Embedding.objects.exclude(pk__in=in_use).exclude(data=None).update(data=None)
     forgetting.forget()

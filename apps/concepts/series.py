@@ -12,8 +12,8 @@ from apps.concepts.models import ConceptVersion
 from apps.concepts.sums import SUMS
 from apps.core import clock, sql
 from apps.markets.coins import coin_ids
-from apps.sentiment.mentions import SCORE_UNIT
-from apps.sentiment.series import View, kind_mask, with_nulls
+from apps.sentiment.reading.series import View, kind_mask, with_nulls
+from apps.sentiment.storage.mentions import SCORE_UNIT
 
 
 class ConceptBucketRow(TypedDict):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.core.clock import DAY, HOUR
-from apps.sentiment.mentions import SCORE_UNIT
+from apps.sentiment.storage.mentions import SCORE_UNIT
 from ml.concepts.scoring import MATCH
 
 SCORED = np.dtype([("document", "<i8"), ("score", "<i2")])

@@ -12,7 +12,7 @@ from apps.concepts.models import Embedding
 from apps.core import clock
 from apps.core.errors import Invalid
 from apps.markets.coins import MARKET, coin_ids
-from apps.sentiment.series import kind_mask
+from apps.sentiment.reading.series import kind_mask
 from ml.concepts.clusters import keywords
 
 COUNT, MAX_COUNT = 50, 100

@@ -1,7 +1,7 @@
 """Running a scheduled job. Celery workers and the embedded loop both come through `run`."""
 
 import logging
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -66,15 +66,4 @@ def _run_if_due(job: Job, early: bool) -> None:
 def nudge(name: str) -> None:
     """Ask a worker to run a job once this transaction commits. If the message is lost, the next tick does the work."""
     if settings.HOSTED:
-        transaction.on_commit(lambda: _send(name))
-
-
-def _send(name: str) -> None:
-    from kombu.exceptions import KombuError
-    from redis import RedisError
-
-    from cryptosent.celery import run_job
-    from cryptosent.schedule import SCHEDULE
-
-    with suppress(KombuError, RedisError, OSError):
-        run_job.apply_async([name], {"early": True}, queue=SCHEDULE[name].queue, expires=60)
+        transaction.on_commit(lambda: import_string(settings.JOB_SENDER)(name))

@@ -11,7 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils.module_loading import import_string, module_has_submodule
 
 from apps.core import checks, locks, markers
-from apps.core.keyed import keyed_number
+from apps.core.hashing import keyed_number
 from apps.core.models import Marker
 
 

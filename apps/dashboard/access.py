@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.gzip import gzip_page
 
 from apps.core.errors import Refusal
-from apps.sentiment.lexicon.seed import EDITORS
+from apps.lexicon.seed import EDITORS
 
 POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 

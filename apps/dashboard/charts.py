@@ -6,9 +6,9 @@ from apps.core import sql
 from apps.core.clock import DAY, HOUR
 from apps.core.errors import Invalid
 from apps.documents.records import KINDS
+from apps.insights.periods import ALL_KINDS, Period, means, sums_by_kind
 from apps.markets import candles
-from apps.sentiment import coverage, revisions, sums
-from apps.sentiment.insights.periods import ALL_KINDS, Period, means, sums_by_kind
+from apps.sentiment.storage import coverage, revisions, sums
 
 WEEK = 7 * DAY
 RANGES = {"48h": 2 * DAY, "7d": WEEK, "30d": 30 * DAY, "90d": 90 * DAY, "1y": 365 * DAY, "All": None}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from apps.documents.collectors.health import health
+from apps.collectors.health import health
 from apps.documents.models import Source
 from apps.documents.sources import list_sources
 

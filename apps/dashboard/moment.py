@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from apps.core import clock, sql
 from apps.core.clock import DAY
+from apps.insights.periods import Period
 from apps.markets.coins import MARKET_ID
-from apps.sentiment.insights.periods import Period
 
 
 class Moment(NamedTuple):

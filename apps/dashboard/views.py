@@ -8,16 +8,16 @@ from django.views.decorators.http import require_POST
 
 from apps.core import clock
 from apps.core.errors import Invalid, NotFound
-from apps.dashboard import charts, health, marking, outlook, standings, themes, watchlist
+from apps.dashboard import charts, concept_shares, health, highlighting, outlook, summaries, watchlist
 from apps.dashboard.access import page
 from apps.dashboard.forms import MAX_TRIED, SearchForm, TextForm
 from apps.dashboard.moment import day_of, moment, newest_document
+from apps.insights import drivers, trending
+from apps.insights.periods import Period
 from apps.markets import candles
 from apps.markets.coins import MARKET, MARKET_ID, coin_ids, list_coins
-from apps.sentiment import listing
-from apps.sentiment.insights import drivers, trending
-from apps.sentiment.insights.periods import Period
-from apps.sentiment.texts import score_texts
+from apps.sentiment.reading import listing
+from apps.sentiment.reading.texts import score_texts
 
 _PAGE_SIZE = 25
 _EXAMPLES = (
@@ -41,17 +41,17 @@ def _coin(symbol: str) -> tuple[str, int]:
 @page
 def overview(request: HttpRequest) -> HttpResponse:
     when, names = moment(request.GET.get("day", "")), _names()
-    busiest, ids = standings.busiest_first(when.period), coin_ids()
+    busiest, ids = summaries.busiest_first(when.period), coin_ids()
     watched = [symbol for symbol in watchlist.watched(request, busiest) if symbol in ids]
     shown = {symbol: ids[symbol] for symbol in [*watched, *busiest]}
-    market, *coins = standings.standings({MARKET: MARKET_ID} | shown, when.period)
+    market, *coins = summaries.of_coins({MARKET: MARKET_ID} | shown, when.period)
     forecasts = outlook.forecasts(list(shown), when)
     rows = [{**coin._asdict(), "name": names[coin.symbol], "forecast": forecasts.get(coin.symbol)} for coin in coins]
     context = {
         "moment": when,
         "any_documents": newest_document(MARKET_ID) is not None,
         "market": market,
-        "fear_and_greed": standings.fear_and_greed(when.period),
+        "fear_and_greed": summaries.fear_and_greed(when.period),
         "sources": Counter(source["health"].label for source in health.source_states()).items(),
         "watched": [row for row in rows if row["symbol"] in watched],
         "others": [row for row in rows if row["symbol"] not in watched],
@@ -65,7 +65,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 def watch(request: HttpRequest) -> HttpResponse:
     """Add the coin to the watchlist, or take it off."""
     symbol = coin_ids([request.POST.get("symbol", "")]).popitem()[0]
-    before = watchlist.watched(request, standings.busiest_first(moment(request.POST.get("day", "")).period))
+    before = watchlist.watched(request, summaries.busiest_first(moment(request.POST.get("day", "")).period))
     back = request.POST.get("next", "")
     safe = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
     response = redirect(f"{back}#watch-{symbol}" if safe else "/")
@@ -85,12 +85,12 @@ def coin(request: HttpRequest, symbol: str) -> HttpResponse:
         "symbol": symbol,
         "name": _names()[symbol],
         "is_market": coin_id == MARKET_ID,
-        "is_watched": symbol in watchlist.watched(request, standings.busiest_first(when.period)),
-        "standing": standings.standings({symbol: coin_id}, when.period)[0],
+        "is_watched": symbol in watchlist.watched(request, summaries.busiest_first(when.period)),
+        "summary": summaries.of_coins({symbol: coin_id}, when.period)[0],
         "ranges": charts.RANGES,
         "range": shown_range,
         "chart": chart._asdict() | {"bands": []},
-        "themes": themes.themes(coin_id, starts),
+        "themes": concept_shares.themes(coin_id, starts),
         "has_prices": any(chart.close),
         "newest_day": newest and day_of(newest),
     }
@@ -109,7 +109,7 @@ def coin_drivers(request: HttpRequest, symbol: str) -> HttpResponse:
     symbol, coin_id = _coin(symbol)
     start, end = (clock.parse_time(request.GET.get(name, ""), field=name) for name in ("from", "to"))
     found = drivers.drivers(coin=symbol, start=start, end=end, limit=6)
-    cards = marking.cards(found["documents"])
+    cards = highlighting.cards(found["documents"])
     context = {
         "drivers": found,
         "search_coin": symbol if coin_id != MARKET_ID else "",
@@ -146,7 +146,7 @@ def search(request: HttpRequest) -> HttpResponse:
         asked = {name: value or None for name, value in form.cleaned_data.items()}
         coin, kind, q = asked.pop("coin"), asked.pop("kind"), asked.pop("q") or ""
         found = listing.find_documents(coins=coin and [coin], kinds=kind and [kind], q=q, limit=_PAGE_SIZE, **asked)
-        context |= {"cards": marking.cards(found.rows), "cursor": found.cursor}
+        context |= {"cards": highlighting.cards(found.rows), "cursor": found.cursor}
     return render(request, "dashboard/search.html", context, status=400 if form.errors else 200)
 
 
@@ -159,7 +159,7 @@ def try_text(request: HttpRequest) -> HttpResponse:
         (result,) = score_texts([text], explain=True)
         context |= {
             "result": result,
-            "pieces": list(marking.pieces(text, result["terms"])),
+            "pieces": list(highlighting.pieces(text, result["terms"])),
             "vader": score_texts([text], scorer="vader")[0],
         }
     return render(request, "dashboard/try.html", context, status=400 if form.errors else 200)

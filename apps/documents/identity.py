@@ -2,7 +2,7 @@
 
 from hashlib import blake2b
 
-from apps.core.keyed import keyed_digest
+from apps.core.hashing import keyed_digest
 from apps.documents.records import Record
 
 

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from apps.core import clock, jobs, sql
 from apps.core.errors import Invalid
-from apps.core.keyed import keyed_number
+from apps.core.hashing import keyed_number
 from apps.documents import search
 from apps.documents.identity import document_key
 from apps.documents.models import Document, Import, Parcel, Source

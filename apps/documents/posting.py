@@ -5,11 +5,11 @@ from typing import Any, TypedDict
 
 from apps.accounts.keys import Caller
 from apps.core.errors import Invalid
-from apps.core.tables.rows import RowError
 from apps.documents import intake, sources
 from apps.documents.files.reading import record_from_json
 from apps.documents.models import MAX_NAME_LENGTH
 from apps.documents.records import Record
+from apps.tables.rows import RowError
 
 MAX_DOCUMENTS = 10_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 
-from apps.concepts import upkeep
+from apps.concepts import updating
 from apps.core import clock
 from apps.core.errors import Invalid
 from apps.forecasts import hindsight
@@ -19,7 +19,7 @@ KEPT = 50
 def history_with(target: str, symbols: list[str], *, sentiment: bool) -> History:
     """The stored history, which must hold these coins."""
     if sentiment:
-        upkeep.catch_up()  # or the result would depend on how far the schedule had got
+        updating.catch_up()  # or the result would depend on how far the schedule had got
     history = histories.load(target, sentiment=sentiment)
     missing = [symbol for symbol in symbols if history is None or symbol not in history.coins]
     if history is None or missing:

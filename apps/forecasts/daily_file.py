@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from apps.core.errors import Invalid
-from apps.core.tables.columns import Columns
-from apps.core.tables.rows import BadRow, FileError, RowError
-from apps.core.tables.table import Table
 from apps.forecasts.history import day_of
 from apps.markets import candles
 from apps.markets.coins import get_coin
-from apps.sentiment.series import View
+from apps.sentiment.reading.series import View
+from apps.tables.columns import Columns
+from apps.tables.rows import BadRow, FileError, RowError
+from apps.tables.table import Table
 from ml.forecast.history import PRICE, History
 
 KINDS = ("news", "twitter", "reddit")

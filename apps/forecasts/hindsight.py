@@ -10,7 +10,7 @@ from apps.core.clock import DAY
 from apps.forecasts.history import start_of
 from apps.markets.coins import MARKET_ID
 from apps.sentiment.models import Batch
-from apps.sentiment.series import View
+from apps.sentiment.reading.series import View
 from ml.forecast.record import Record
 
 

@@ -9,7 +9,7 @@ from apps.core.clock import DAY
 from apps.documents.records import KINDS
 from apps.markets import candles, indicators
 from apps.markets.coins import MARKET_ID
-from apps.sentiment.series import View
+from apps.sentiment.reading.series import View
 from ml.forecast.history import PRICE
 
 Grids = dict[str, np.ndarray]

@@ -10,14 +10,14 @@ from prometheus_client.core import GaugeMetricFamily
 
 from apps.accounts.models import Usage
 from apps.alerts.models import Delivery
+from apps.collectors.health import DOWN, health
+from apps.collectors.polling import collecting
 from apps.core import clock, counters
 from apps.core.models import JobState
-from apps.documents.collectors.health import DOWN, health
-from apps.documents.collectors.polling import collecting
 from apps.documents.models import Parcel
 from apps.forecasts.models import Backtest, Forecast
 from apps.sentiment.models import Batch
-from apps.sentiment.uploads.models import State, Upload
+from apps.uploads.models import State, Upload
 from cryptosent.schedule import SCHEDULE
 
 Gauges = Iterator[GaugeMetricFamily]

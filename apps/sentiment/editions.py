@@ -10,8 +10,8 @@ from xxhash import xxh3_128_hexdigest
 from apps.core.errors import Invalid
 from apps.core.models import Marker
 from apps.documents.records import METRICS
+from apps.lexicon import versions
 from apps.markets.coins import coin_specs
-from apps.sentiment.lexicon import versions
 from apps.sentiment.models import Batch, Edition, EngagementWeights, ScorerChoice
 from ml.text import scorers
 from ml.text.coins import CoinSpec

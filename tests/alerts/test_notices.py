@@ -1,7 +1,7 @@
 from datetime import timedelta
 
+from apps.collectors import polling
 from apps.core import clock
-from apps.documents.collectors import polling
 from apps.documents.models import Source
 from apps.forecasts.models import Forecast
 from apps.markets.coins import get_coin
@@ -33,7 +33,7 @@ def test_each_new_forecast_is_sent_once(api, add_rule, fired, travel):
 
 
 def test_a_source_that_stays_down_is_reported_once_an_outage(add_rule, fired, travel, monkeypatch):
-    monkeypatch.setattr("apps.documents.collectors.client.sleep", lambda seconds: None)
+    monkeypatch.setattr("apps.collectors.client.sleep", lambda seconds: None)
     Source.objects.all().delete()
     with Mock(lambda request: Reply(FEED)) as site:
         source = Source.objects.create(name="news", kind="news", collector="feed", config={"url": site.url})

@@ -5,13 +5,13 @@ import pytest
 
 from apps.alerts import checking
 from apps.alerts.models import Delivery, Rule
-from apps.concepts import drafts, upkeep
+from apps.concepts import drafts, updating
 from apps.concepts.models import Concept
 from apps.core import clock
 from apps.documents.models import Source
 from apps.documents.records import Span
 from apps.markets.models import Alias, Coin
-from apps.sentiment import publishing
+from apps.sentiment.writing import publishing
 from tests.support.documents import filler, publish, record
 
 GOOD, BAD, HOUR = "soars to a great record", "crashes in a terrible panic", timedelta(hours=1)
@@ -238,13 +238,13 @@ def test_a_concept_spikes_by_its_share_of_the_talk(api, add_rule, fired):
     drafts.file(concept, {"hack": "positive"})
     drafts.publish(concept, author="tests")
     poll("feed", usual(words="is") + [one for ago in range(1, 27, 2) for one in talk("hack", 1, ago)], hours=26)
-    upkeep.catch_up()
+    updating.catch_up()
     add_rule("concept", concept="Hacks")
     poll("feed", talk("is", 30) + talk("hack", 6))
-    upkeep.catch_up()
+    updating.catch_up()
     assert fired() == []
     poll("feed", talk("hack", 20))
-    upkeep.catch_up()
+    updating.catch_up()
     (alert,) = fired()
     assert [alert["data"][name] for name in ("concept", "value", "volume")] == ["hacks", 26, 56]
 

@@ -5,8 +5,8 @@ from django.db import connection
 
 from apps.documents import search
 from apps.documents.models import Document
-from apps.sentiment import audit, publishing
-from apps.sentiment.lexicon.versions import Change, publish_changes
+from apps.lexicon.versions import Change, publish_changes
+from apps.sentiment.writing import audit, publishing
 
 ROW = {
     "id": "1",

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from cryptosent_client import ApiError, Client, NotAllowed, NotFound, frames, join_candles
 
-from apps.concepts import upkeep
+from apps.concepts import updating
 from apps.forecasts import issuing, versions
-from apps.sentiment import publishing
+from apps.sentiment.writing import publishing
 from tests.guards.surface import openapi
 from tests.support.documents import filler, publish, record
 from tests.support.forecasts import market, store
@@ -41,7 +41,7 @@ def test_every_method_answers_and_an_empty_table_keeps_its_columns(client, trave
     store(market(101))
     versions.train(target="price", kind="regression")
     issuing.issue_due()
-    upkeep.catch_up()
+    updating.catch_up()
     for read, types in [
         (client.sentiment, frames.SENTIMENT),
         (client.prices, frames.PRICES),

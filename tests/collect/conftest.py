@@ -3,11 +3,11 @@ from itertools import count
 
 import pytest
 
+from apps.collectors import polling
+from apps.collectors.registry import source_defaults
 from apps.core import clock
-from apps.documents.collectors import polling
-from apps.documents.collectors.registry import source_defaults
 from apps.documents.models import Source
-from apps.sentiment import publishing
+from apps.sentiment.writing import publishing
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def start(monkeypatch):
 def make_source(db, monkeypatch):
     """Makes the only sources there are. Their requests do not wait for their turn."""
     Source.objects.all().delete()
-    monkeypatch.setattr("apps.documents.collectors.client.sleep", lambda seconds: None)
+    monkeypatch.setattr("apps.collectors.client.sleep", lambda seconds: None)
     numbers = count(1)
 
     def make(collector, fields=None, **config):

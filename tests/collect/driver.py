@@ -4,10 +4,10 @@ import json
 from collections import Counter
 from itertools import islice
 
+from apps.collectors.client import Client
+from apps.collectors.config import load_config
+from apps.collectors.registry import COLLECTORS
 from apps.core.outbound import Session
-from apps.documents.collectors.client import Client
-from apps.documents.collectors.config import load_config
-from apps.documents.collectors.registry import COLLECTORS
 
 
 class Tally:

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import pytest
 
+from apps.collectors.parsing import WRONG_SHAPE
+from apps.collectors.running import EXPECTED
+from apps.collectors.storing import store_page
 from apps.core import clock
-from apps.documents.collectors.parsing import WRONG_SHAPE
-from apps.documents.collectors.running import EXPECTED
-from apps.documents.collectors.storing import store_page
 from apps.documents.models import Document, Source
 from apps.markets import exchanges
 from apps.markets.models import Candle, IndicatorValue
-from apps.markets.spreads.models import Quote
+from apps.spreads.models import Quote
 from tests.collect.driver import Driver
 from tests.collect.test_every_collector import CASES
 from tests.files.test_fuzz import VALUES, damaged
@@ -67,7 +67,7 @@ def test_damaged_posts(name, start, db, monkeypatch):
     mock.add(4)
     damage_replies(mock, chance)
     if name == "jetstream":
-        monkeypatch.setattr("apps.documents.collectors.services.jetstream.SILENCE_S", 0.2)
+        monkeypatch.setattr("apps.collectors.services.jetstream.SILENCE_S", 0.2)
         mock.delete(mock.add()[0])
         mock.close_account("someone")
         mock.encode = lambda event: json.dumps(spoiled(chance, event))

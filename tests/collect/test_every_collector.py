@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 import time_machine
 
+from apps.collectors.client import Wait
+from apps.collectors.errors import CollectorError
 from apps.core.outbound import OutboundError
-from apps.documents.collectors.client import Wait
-from apps.documents.collectors.interface import CollectorError
 from tests.collect.driver import Driver
 from tests.mocks.bluesky import Bluesky
 from tests.mocks.forums import Bitcointalk, Discourse, HackerNews, Mastodon
@@ -36,7 +36,7 @@ REFRESHED = [name for name in CASES if name not in ("feed", "bitcointalk")]
 
 @pytest.fixture
 def case(name, start, monkeypatch):
-    monkeypatch.setattr("apps.documents.collectors.services.jetstream.PAGE_EVENTS", 25)
+    monkeypatch.setattr("apps.collectors.services.jetstream.PAGE_EVENTS", 25)
     kind, settings, count = CASES[name]
     mock = start(kind())
     mock.add(count, every=SECOND * 2)

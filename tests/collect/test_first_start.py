@@ -10,9 +10,9 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 
-from apps.documents.collectors.defaults import default_sources
+from apps.collectors.defaults import default_sources
 from apps.documents.models import Document
-from apps.sentiment import audit
+from apps.sentiment.writing import audit
 from tests.collect.driver import Driver
 from tests.mocks.news import WordPress
 from tests.mocks.server import Reply, now
@@ -27,7 +27,7 @@ from django.conf import settings
 settings.DATABASES["default"]["NAME"] = sys.argv[1]
 django.setup()
 from apps.documents import intake
-from apps.documents.collectors import client, polling
+from apps.collectors import client, polling
 store, client.sleep = intake.store, lambda seconds: None
 
 def store_then_die(*args, **kwargs):

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 import time_machine
 
-from apps.documents.collectors.interface import CollectorError
+from apps.collectors.errors import CollectorError
 from apps.markets import exchanges
 from tests.collect.driver import Driver
 from tests.mocks.markets import Bitstamp, Coinbase, Exchange, Indicators, Kraken, candle

@@ -6,10 +6,11 @@ import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.documents.collectors.config import ConfigError, load_config
-from apps.documents.collectors.paging import Listing, newest_first
-from apps.documents.collectors.parsing import moment, parse_each, plain
-from apps.documents.collectors.registry import COLLECTORS
+from apps.collectors.config import ConfigError, load_config
+from apps.collectors.paging import Listing, newest_first
+from apps.collectors.parsing import moment, parse_each
+from apps.collectors.registry import COLLECTORS
+from apps.documents.markup import plain
 from apps.documents.records import Record
 
 NOW = datetime(2026, 12, 1, tzinfo=UTC)

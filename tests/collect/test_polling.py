@@ -7,15 +7,15 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
 
+from apps.collectors import polling
+from apps.collectors.health import health
+from apps.collectors.ledger import DatabaseLedger, items_today
 from apps.core import clock
 from apps.documents import intake, retention
-from apps.documents.collectors import polling
-from apps.documents.collectors.health import health
-from apps.documents.collectors.ledger import DatabaseLedger, items_today
 from apps.documents.models import Document, Source
 from apps.markets import indicators
 from apps.markets.models import Coin
-from apps.sentiment import publishing
+from apps.sentiment.writing import publishing
 from tests.mocks.bluesky import Bluesky
 from tests.mocks.forums import Discourse, Mastodon
 from tests.mocks.markets import Bitstamp, Indicators, candle

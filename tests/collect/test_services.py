@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
+from apps.collectors.client import Wait
+from apps.collectors.errors import CollectorError
+from apps.collectors.services import jetstream
 from apps.core.outbound import Rejected
-from apps.documents.collectors.client import Wait
-from apps.documents.collectors.interface import CollectorError
-from apps.documents.collectors.services import jetstream
 from tests.collect.driver import Driver
 from tests.mocks import bluesky
 from tests.mocks.forums import Bitcointalk, Discourse, HackerNews, Mastodon

@@ -1,7 +1,7 @@
 import pytest
 
-from apps.documents.collectors.config import load_config
-from apps.documents.collectors.registry import COLLECTORS
+from apps.collectors.config import load_config
+from apps.collectors.registry import COLLECTORS
 from apps.documents.models import Document, Source
 from tests.mocks.news import Feed, WordPress
 from tests.mocks.server import BLOCK_PAGE, Reply

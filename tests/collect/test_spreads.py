@@ -4,7 +4,7 @@ import pytest
 
 from apps.core import clock
 from apps.markets.exchanges import Ticker
-from apps.markets.spreads import quotes
+from apps.spreads import quotes
 from tests.mocks.markets import Bitstamp, Kraken
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from apps.concepts import drafts, upkeep
+from apps.concepts import drafts, updating
 from apps.concepts.models import Concept
 
 
@@ -13,7 +13,7 @@ def make_concept(db):
         concept = Concept.objects.get_or_create(slug="mine", name="Mine", bipolar=bool(negative))[0]
         drafts.file(concept, dict.fromkeys(positive, "positive") | dict.fromkeys(negative, "negative"))
         drafts.publish(concept, author="tests")
-        upkeep.catch_up()
+        updating.catch_up()
         return concept
 
     return make

@@ -3,7 +3,7 @@ import pytest
 from django.contrib.auth.models import Permission, User
 from playwright.sync_api import expect
 
-from apps.concepts import drafts, upkeep, versions
+from apps.concepts import drafts, updating, versions
 from apps.concepts.models import Bucket, Concept
 from tests.support.documents import filler, publish, record
 
@@ -72,7 +72,7 @@ def test_deleting_a_concept_takes_its_series(admin_client, make_concept):
     publish(record("Bitcoin hack"))
     concept = make_concept("hack")
     admin_client.post(f"/admin/concepts/concept/{concept.pk}/delete/", {"post": "yes"})
-    upkeep.keep_up()
+    updating.keep_up()
     assert not Concept.objects.exists() and not Bucket.objects.exists()
 
 
@@ -108,7 +108,7 @@ def test_a_concept_from_two_words_to_a_series(page):
 
     page.get_by_role("button", name="Publish").click()
     expect(page.locator("#status")).to_contain_text("Building version 2")
-    upkeep.catch_up()
+    updating.catch_up()
     expect(page.locator("#status")).to_contain_text("Version 2 is live")
     page.locator("#peaks").get_by_role("button", name="2024-03-04").click()
     expect(page.locator("#week")).to_contain_text("Bitcoin wallet drained")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from apps.concepts import upkeep
+from apps.concepts import updating
 from apps.core import clock
 from apps.documents.models import Source
 from apps.markets import candles, indicators
@@ -15,7 +15,7 @@ START = clock.epoch(clock.parse_time("2023-01-01", field="start"))
 @pytest.fixture
 def hacks(db):
     publish(record("Bitcoin exchange hacked"), record(f"Solana {filler(1)}"))
-    upkeep.keep_up()
+    updating.keep_up()
 
 
 def test_rest_and_graphql_agree(api, hacks):

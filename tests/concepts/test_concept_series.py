@@ -7,16 +7,16 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.concepts import building, drafts, highlights, inputs, series, texts, upkeep, versions
+from apps.concepts import building, drafts, highlights, inputs, series, texts, updating, versions
 from apps.concepts.models import Bucket, Concept, DayScores
 from apps.core import clock
 from apps.documents import erasure
 from apps.documents.models import Document, Source
 from apps.markets.coins import coin_ids
 from apps.markets.models import Alias
-from apps.sentiment import publishing
 from apps.sentiment.models import Batch, Mention
-from apps.sentiment.series import sentiment_rows
+from apps.sentiment.reading.series import sentiment_rows
+from apps.sentiment.writing import publishing
 from tests.support.documents import filler, publish, record
 
 ONE_WORD = math.tanh(1)
@@ -41,7 +41,7 @@ def near(mean):
 
 def test_shipped_concepts_give_series_with_no_admin_action(db):
     publish(record("Bitcoin exchange hacked, funds stolen"), record("China bans Bitcoin", "2024-03-06T10:00"))
-    upkeep.keep_up()
+    updating.keep_up()
     assert list(versions.served()) == ["regulation", "security", "adoption", "mining", "macro", "spam"]
     assert [row["matches"] for row in rows(2, slug="security")] == [1, 0]
     assert rows(2, slug="adoption")[1]["mean"] < -0.5
@@ -51,7 +51,7 @@ def test_missing_is_not_zero(make_concept):
     make_concept("zorble")
     publish(about("zorble", 1), about("calm", 2), about("calm", 3, "2024-03-06"), record("Solana", "2024-03-07"))
     assert brief() == [("pending", None, None, None)]
-    upkeep.keep_up()
+    updating.keep_up()
     assert brief(4) == [
         ("closed", 2, 1, near(ONE_WORD / 2)),
         ("closed", 1, 0, 0),
@@ -88,7 +88,7 @@ def test_a_series_kept_up_equals_one_built_at_once_and_a_day_its_hours(make_conc
         make_concept("zorble", negative=["blick"])
         for batch in batches:
             publish(*(about(word, seed, clock.from_epoch(DAY + hour * clock.HOUR)) for word, seed, hour in batch))
-            upkeep.keep_up()
+            updating.keep_up()
         kept_up, hours = brief(2), rows(2, clock.HOUR)
         make_concept("zorble", "unused", negative=["blick"])
         assert kept_up == brief(2)
@@ -111,10 +111,10 @@ def test_only_new_documents_are_read_and_a_second_run_writes_nothing(make_concep
     publish(about("calm", 2))
     read, original = [], texts.read
     monkeypatch.setattr(texts, "read", lambda ids, **options: (read.extend(ids), original(ids, **options))[1])
-    upkeep.keep_up()
+    updating.keep_up()
     assert read == [Document.objects.latest("pk").pk]
     monkeypatch.setattr(building, "_write", None)
-    upkeep.keep_up()
+    updating.keep_up()
 
 
 def test_a_killed_build_leaves_the_old_version_live_and_is_finished_later(make_concept, monkeypatch, travel):
@@ -124,16 +124,16 @@ def test_a_killed_build_leaves_the_old_version_live_and_is_finished_later(make_c
     drafts.publish(concept, author="tests")
     writes = iter([building._write])
     with monkeypatch.context() as patch:
-        patch.setattr(upkeep, "DOCUMENTS_AT_ONCE", 1)
+        patch.setattr(updating, "DOCUMENTS_AT_ONCE", 1)
         patch.setattr(building, "_write", lambda *arguments: next(writes)(*arguments))
         with pytest.raises(StopIteration):
-            upkeep.keep_up()
-    assert upkeep.progress(versions.newest(concept)) == pytest.approx(1 / 3)
+            updating.keep_up()
+    assert updating.progress(versions.newest(concept)) == pytest.approx(1 / 3)
     assert [(row["version"], row["matches"]) for row in rows(3)] == [(1, 1), (1, 0), (1, 0)]
-    upkeep.keep_up()
+    updating.keep_up()
     assert [(row["version"], row["matches"]) for row in rows(3)] == [(2, 0), (2, 1), (2, 1)]
     travel(minutes=2)
-    upkeep.keep_up()
+    updating.keep_up()
     assert {*Bucket.objects.values_list("version__number"), *DayScores.objects.values_list("version__number")} == {(2,)}
 
 
@@ -141,9 +141,9 @@ def test_a_half_written_batch_is_not_read(make_concept):
     make_concept("zorble")
     publish(about("zorble", 1))
     Batch.objects.create(edition=Batch.objects.last().edition)
-    upkeep.keep_up()
+    updating.keep_up()
     assert not Bucket.objects.exists()
-    upkeep.catch_up()
+    updating.catch_up()
     assert rows()[0]["matches"] == 1
 
 
@@ -155,7 +155,7 @@ def test_an_alias_that_moves_between_coins_moves_the_series(make_concept):
     alias.coin_id = ids["ETH"]
     alias.save()
     publishing.catch_up()
-    upkeep.keep_up()
+    updating.keep_up()
     assert (brief(), brief(coin="ETH")) == ([("closed", 0, 0, None)], [("closed", 1, 1, near(ONE_WORD))])
 
 
@@ -193,7 +193,7 @@ def test_a_thin_week_is_not_the_highest(make_concept):
 
 
 def first_vintage():
-    upkeep.keep_up()
+    updating.keep_up()
     found = inputs.daily_inputs(coin_ids()["BTC"], range(DAY, DAY + 2 * clock.DAY, clock.DAY))["mine"]
     assert np.isnan(found.mean[1]) and found.usable_at[1] == 0
     return found.mean[0], timedelta(seconds=int(found.usable_at[0]) - DAY)
@@ -220,7 +220,7 @@ def test_a_day_that_comes_after_its_end_is_usable_only_then_and_backfill_at_its_
     assert first_vintage() == (near(ONE_WORD), timedelta(days=1))
     travel("2024-04-02T03:30")
     publish(about("zorble", 2, "2024-04-01T20:00"))
-    upkeep.keep_up()
+    updating.keep_up()
     day = clock.epoch(clock.parse_time("2024-04-01", field="day"))
     assert inputs.daily_inputs(0, range(day, day + 1, clock.DAY))["mine"].usable_at[0] == day + 28 * clock.HOUR
     Concept.objects.filter(pk=concept.pk).update(feeds_forecasts=False)

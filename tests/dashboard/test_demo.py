@@ -3,11 +3,11 @@ from django.core.management import call_command
 
 from apps.core import clock
 from apps.core.errors import Forbidden
-from apps.dashboard.demo import chatter, market, simulation
+from apps.demo import chatter, market, simulation
 from apps.documents.models import Document
 from apps.forecasts.models import Forecast
 from apps.markets.models import Candle
-from apps.sentiment import audit
+from apps.sentiment.writing import audit
 
 
 def test_simulated_data_is_refused_outside_the_demo(db):

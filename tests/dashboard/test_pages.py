@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apps.core import clock
-from apps.dashboard import marking, outlook
+from apps.dashboard import highlighting, outlook
 from apps.dashboard.templatetags import figures
 from apps.documents.models import Source
+from apps.lexicon.seed import EDITORS
 from apps.markets import indicators
-from apps.sentiment.lexicon.seed import EDITORS
 from tests.support.documents import filler, publish, record
 
 DRIVERS = "/coins/BTC/drivers/?from=2024-03-05&to=2024-03-06"
@@ -177,7 +177,7 @@ def test_a_track_record_claims_only_what_the_scorecard_does(verdict, days, said)
 @given(st.text(max_size=30), st.lists(st.tuples(st.integers(0, 30), st.integers(1, 6))))
 def test_marking_keeps_the_text_whole(text, spans):
     terms = [{"start": start, "end": start + length, "weight": 1} for start, length in spans]
-    assert "".join(piece.text for piece in marking.pieces(text, terms)) == text
+    assert "".join(piece.text for piece in highlighting.pieces(text, terms)) == text
 
 
 def test_figures():

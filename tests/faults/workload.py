@@ -45,9 +45,9 @@ ApiKey.objects.update(rate_limit=100_000)
 """
 UPLOAD = """
 from django.core.files import File
-from apps.sentiment.uploads import job, keeping, models
+from apps.uploads import job, models, stored_files
 upload = models.Upload(options=dict(source="files", kind="forum"))
-keeping.receive(upload, File(open({file!r}, "rb"), "upload.jsonl"))
+stored_files.receive(upload, File(open({file!r}, "rb"), "upload.jsonl"))
 job.queue(upload)
 """
 

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from apps.core.tables.rows import BadRow, FileError, RowError
 from apps.documents.files.reading import read_documents, record_from_json
+from apps.tables.rows import BadRow, FileError, RowError
 
 AT = datetime(2023, 6, 14, 9, 5, tzinfo=UTC)
 ISO, EPOCH = "2023-06-14T09:05:00Z", int(AT.timestamp())

@@ -8,12 +8,12 @@ from contextlib import suppress
 import orjson
 import zstandard
 
-from apps.core.tables.options import Spelling
-from apps.core.tables.rows import BadRow, FileError, RowError
 from apps.documents.files.layouts import DOCUMENT_COLUMNS
 from apps.documents.files.reading import read_documents, record_from_json
 from apps.markets.files.indicators import read_indicator
 from apps.markets.files.prices import read_prices
+from apps.tables.options import Spelling
+from apps.tables.rows import BadRow, FileError, RowError
 from tests.guards.odd import EFFORT
 
 ROUNDS = 120 * EFFORT

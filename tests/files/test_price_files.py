@@ -4,11 +4,11 @@ from datetime import date
 import pytest
 
 from apps.core.clock import DAY, HOUR
-from apps.core.tables.options import Spelling
-from apps.core.tables.rows import FileError
 from apps.markets.candles import Bar
 from apps.markets.files.indicators import read_indicator
 from apps.markets.files.prices import read_prices
+from apps.tables.options import Spelling
+from apps.tables.rows import FileError
 
 T = 1686700800  # 2023-06-14
 BAR = Bar(T, 25900.5, 26100, 24800, 25125.25, 1500)

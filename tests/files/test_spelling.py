@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.core.tables.dates import Dates, joined_time
-from apps.core.tables.numbers import Numbers, read_count
-from apps.core.tables.rows import FileError, RowError
+from apps.tables.dates import Dates, joined_time
+from apps.tables.numbers import Numbers, read_count
+from apps.tables.rows import FileError, RowError
 
 MOMENT = datetime(2024, 3, 25, 14, 30, tzinfo=UTC)
 

@@ -12,10 +12,10 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.core.tables import delimited, json_rows, streams
-from apps.core.tables.columns import Columns
-from apps.core.tables.rows import BadRow, FileError
-from apps.core.tables.table import Table
+from apps.tables import delimited, json_rows, streams
+from apps.tables.columns import Columns
+from apps.tables.rows import BadRow, FileError
+from apps.tables.table import Table
 
 COLUMNS = Columns(
     {"term": "term word", "valence": "valence rating.mean"},

@@ -6,13 +6,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 from django.test import Client
 
-from apps.core.tables import streams
 from apps.documents.models import Document
 from apps.markets import indicators
 from apps.markets.coins import get_coin
 from apps.markets.models import Candle
-from apps.sentiment.uploads import job, size_limit
-from apps.sentiment.uploads.models import State, Upload, uploads_folder
+from apps.tables import streams
+from apps.uploads import job, size_limit
+from apps.uploads.models import State, Upload, uploads_folder
 
 ADD = "/admin/uploads/upload/add/"
 POSTS = "date,text\n2023-06-14,Bitcoin <script>alert(1)</script> soars\n<b>never</b>,Ether sinks\n"

@@ -7,7 +7,8 @@ from datetime import date
 import pytest
 from django.contrib.auth.models import Permission
 
-from apps.forecasts import backtests, demo, versions
+from apps.demo import track_record
+from apps.forecasts import backtests, versions
 from apps.forecasts.models import Backtest, Forecast, Strategy
 from apps.markets.coins import get_coin
 from tests.support.forecasts import market, store
@@ -127,7 +128,7 @@ def test_the_demo_gets_a_record_and_a_paper_account(api, settings, travel):
     travel("2024-02-05T08:00")
     store(market(400))
     for _ in range(2):
-        demo.replay(since=date(2024, 1, 26))
+        track_record.replay(since=date(2024, 1, 26))
 
     assert [row["count"] for row in api.results("forecasts/scorecard", target="price")] == [20, 360]
     assert api.results("strategies")[0]["paper"]["last_day"] == "2024-02-05"

@@ -4,18 +4,19 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.concepts import drafts as concept_drafts
-from apps.concepts import upkeep
+from apps.concepts import updating
 from apps.concepts.models import Concept
 from apps.core.models import JobState
 from apps.core.outbound import OutboundError
+from apps.demo import track_record
 from apps.documents.models import Document, Source
-from apps.forecasts import demo
 from apps.forecasts.models import Strategy
+from apps.lexicon import versions
+from apps.lexicon.changes import Change
+from apps.lexicon_editor import drafts
 from apps.markets.models import Alias, Coin
-from apps.sentiment import publishing
-from apps.sentiment.lexicon import drafts, versions
-from apps.sentiment.lexicon.changes import Change
-from apps.sentiment.teaching import labels
+from apps.sentiment.writing import publishing
+from apps.teaching import labels
 from tests.guards.odd import MARKUP
 from tests.guards.surface import SAMPLES
 from tests.support.documents import filler, publish, record
@@ -65,11 +66,11 @@ def furnished(_installed, admin_client, admin_user, api, settings, travel, tmp_p
     Concept.objects.update(name=MARKUP, description=MARKUP)
     concept_drafts.file(Concept.objects.get(), {"zorvane": "positive"})
     concept_drafts.publish(Concept.objects.get(), author=MARKUP, note=MARKUP)
-    upkeep.catch_up()
+    updating.catch_up()
 
     store(market(400, coins=1), venue=MARKUP)
     settings.DEMO = True
-    demo.replay(since=date(2024, 1, 31))
+    track_record.replay(since=date(2024, 1, 31))
     settings.DEMO = False
     Strategy.objects.update(name=MARKUP)
 

@@ -10,7 +10,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from apps.core.screening import MAX_FORM, Utf8Request
+from apps.core.request_checks import MAX_FORM, Utf8Request
 from apps.markets.coins import get_coin
 from tests.guards import odd
 from tests.guards.surface import address, routes

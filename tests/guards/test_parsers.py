@@ -9,18 +9,18 @@ from contextlib import suppress
 
 import pytest
 
+from apps.collectors import parsing
 from apps.concepts.drafts import parse_terms
 from apps.core import clock
 from apps.core.errors import Invalid
 from apps.core.outbound import Blocked, guard
-from apps.core.tables.rows import FileError
-from apps.documents.collectors import parsing
 from apps.forecasts import daily_file
-from apps.sentiment import listing
-from apps.sentiment.lexicon import files
-from apps.sentiment.lexicon.changes import clean_term
-from apps.sentiment.teaching.labelled_files import read_labelled
-from apps.sentiment.texts import TextScorer
+from apps.lexicon import files
+from apps.lexicon.changes import clean_term
+from apps.sentiment.reading import listing
+from apps.sentiment.reading.texts import TextScorer
+from apps.tables.rows import FileError
+from apps.teaching.labelled_files import read_labelled
 from tests.files.test_fuzz import damaged
 from tests.guards import odd
 

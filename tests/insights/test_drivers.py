@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from apps.core.clock import DAY, HOUR
 from apps.documents.models import Source
-from apps.sentiment.insights import drivers, wording
-from apps.sentiment.insights.periods import Period
+from apps.insights import drivers, key_words
+from apps.insights.periods import Period
 from tests.support.documents import filler, publish, record
 
 ONE_DAY = {"from_": "2024-03-05", "to": "2024-03-06"}
@@ -171,8 +171,8 @@ def test_stand_ins_keep_each_sides_total(seed, count, lean):
 
 
 def test_an_opening_ends_on_a_whole_word():
-    assert wording.opening("", "word " * 79 + "crashes").endswith("word")
-    assert wording.opening("", "x" * 1000) == "x" * wording.OPENING
+    assert key_words.opening("", "word " * 79 + "crashes").endswith("word")
+    assert key_words.opening("", "x" * 1000) == "x" * key_words.OPENING
 
 
 def test_coins_names_and_function_words_drive_nothing(api, settings):

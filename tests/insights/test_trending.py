@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from apps.documents.models import Source
-from apps.sentiment.insights import trending
-from apps.sentiment.insights.surprise import Baseline
+from apps.insights import trending
+from apps.insights.significance import Baseline
 from tests.support.documents import filler, publish, record
 
 
@@ -96,15 +96,15 @@ def test_nothing_trends_without_a_past(api):
 def test_chance_alone_rarely_trends():
     rates = 300 / np.arange(1, 2001)
     days = [Counter(dict(enumerate(day))) for day in np.random.default_rng(0).poisson(rates, (29, 2000)).tolist()]
-    assert len(list(Baseline(days[:28]).surprises(days[28], density=1))) <= 4
+    assert len(list(Baseline(days[:28]).outliers(days[28], density=1))) <= 4
 
 
-def test_a_word_that_comes_every_week_is_no_surprise():
+def test_a_word_that_comes_every_week_is_not_an_outlier():
     days = [{"the": 500, "weekend": 60 if day % 7 == 0 else 2, "steady": 10} for day in range(28)]
-    found = dict(Baseline(days).surprises({"the": 500, "weekend": 60, "steady": 60}, density=1))
+    found = dict(Baseline(days).outliers({"the": 500, "weekend": 60, "steady": 60}, density=1))
     assert list(found) == ["steady"]
 
 
 def test_a_storys_lead_up_does_not_hide_it():
     days = [{"the": 200, "ftx": count} for count in [1] * 26 + [14, 32]]
-    assert "ftx" in dict(Baseline(days).surprises({"the": 200, "ftx": 30}, density=1))
+    assert "ftx" in dict(Baseline(days).outliers({"the": 200, "ftx": 30}, density=1))

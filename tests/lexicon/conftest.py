@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import Group
 from django.test import Client
 
-from apps.sentiment.lexicon.seed import EDITORS
+from apps.lexicon.seed import EDITORS
 
 
 @pytest.fixture

@@ -7,9 +7,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.urls import reverse
 
-from apps.sentiment.lexicon import drafts, versions
-from apps.sentiment.lexicon.changes import Change, Key
-from apps.sentiment.lexicon.models import DraftChange, LexiconVersion
+from apps.lexicon import versions
+from apps.lexicon.changes import Change, Key
+from apps.lexicon.models import DraftChange, LexiconVersion
+from apps.lexicon_editor import drafts
 from tests.support.documents import publish, record
 
 TERMS, ADD = "/admin/lexicon/term/", "/admin/lexicon/term/add/"

@@ -1,11 +1,11 @@
 import pytest
 
 from apps.core import clock
+from apps.lexicon import versions
+from apps.lexicon.changes import MAX_CHANGES
+from apps.lexicon.models import LexiconVersion
 from apps.markets.models import Coin
-from apps.sentiment import publishing
-from apps.sentiment.lexicon import versions
-from apps.sentiment.lexicon.changes import MAX_CHANGES
-from apps.sentiment.lexicon.models import LexiconVersion
+from apps.sentiment.writing import publishing
 from tests.support.documents import filler, publish, record
 
 DAY = {"coins": "BTC", "from_": "2024-03-05", "to": "2024-03-06"}

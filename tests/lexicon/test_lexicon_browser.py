@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from apps.core import clock
-from apps.sentiment import publishing
+from apps.sentiment.writing import publishing
 from tests.support.documents import filler, publish, record
 
 pytestmark = pytest.mark.browser

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from apps.core.errors import Invalid
-from apps.core.tables.rows import FileError
-from apps.sentiment.lexicon import corpus, files, terms, versions
-from apps.sentiment.lexicon.changes import Change, Key, clean_term
+from apps.lexicon import files, terms, versions
+from apps.lexicon.changes import Change, Key, clean_term
+from apps.lexicon_editor import corpus
+from apps.tables.rows import FileError
 from ml.text.lexicon import base_lexicon, crypto_lexicon
 
 pytestmark = pytest.mark.django_db

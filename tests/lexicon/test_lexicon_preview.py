@@ -5,14 +5,15 @@ import pytest
 from apps.core import clock
 from apps.documents import erasure
 from apps.documents.models import Document, Source
-from apps.sentiment import publishing
-from apps.sentiment.lexicon import rereading, suggestions, versions
-from apps.sentiment.lexicon.changes import Change, Key
-from apps.sentiment.lexicon.occurrences import occurrences
-from apps.sentiment.lexicon.preview import preview, preview_changes
-from apps.sentiment.lexicon.trial import try_sentence
+from apps.lexicon import versions
+from apps.lexicon.changes import Change, Key
+from apps.lexicon_editor import sampled_scores, suggestions
+from apps.lexicon_editor.occurrences import occurrences
+from apps.lexicon_editor.preview import preview, preview_changes
+from apps.lexicon_editor.trial import try_sentence
 from apps.sentiment.models import Mention
-from apps.sentiment.series import sentiment_rows
+from apps.sentiment.reading.series import sentiment_rows
+from apps.sentiment.writing import publishing
 from tests.support.documents import filler, publish, record
 
 pytestmark = pytest.mark.django_db
@@ -74,10 +75,10 @@ def test_a_sample_says_so_and_estimates_the_whole(monkeypatch, settings, limit):
     publish(*spread(["Bitcoin has a purple walrus", "Bitcoin's walrus is purple", "Bitcoin"] * 100))
     changes = [Change("purple walrus", -3)]
     exact = preview_changes(changes)
-    monkeypatch.setattr(rereading, "SECONDS", 0)
-    monkeypatch.setattr(rereading, "AT_ONCE", 40)
+    monkeypatch.setattr(sampled_scores, "SECONDS", 0)
+    monkeypatch.setattr(sampled_scores, "AT_ONCE", 40)
     if limit:
-        monkeypatch.setattr(rereading, limit, 0)
+        monkeypatch.setattr(sampled_scores, limit, 0)
     guess = preview_changes(changes)
     assert (exact["documents_matched"], guess["sampled"], guess["documents_read"]) == (100, True, 40)
     assert guess["documents_affected"] == pytest.approx(exact["documents_affected"], rel=0.3)

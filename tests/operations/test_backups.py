@@ -17,9 +17,9 @@ from apps.documents import intake
 from apps.documents.erasure import erase
 from apps.documents.models import Document, Source
 from apps.forecasts import history, issuing, versions
+from apps.lexicon.versions import Change, publish_changes
 from apps.operations.backups import saving, tables
-from apps.sentiment import publishing
-from apps.sentiment.lexicon.versions import Change, publish_changes
+from apps.sentiment.writing import publishing
 from tests.support import forecasts
 from tests.support.api import Api
 from tests.support.documents import filler, publish, record

@@ -5,7 +5,7 @@ from apps.core import clock, counters
 from apps.core.models import JobState
 from apps.documents import intake
 from apps.documents.models import Source
-from apps.sentiment import publishing
+from apps.sentiment.writing import publishing
 from tests.support.api import Api
 from tests.support.documents import record
 

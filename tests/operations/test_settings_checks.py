@@ -4,8 +4,8 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from apps.core import checks, setup
-from apps.core.management.commands.worker import default_processes
 from apps.core.models import Marker
+from apps.operations.management.commands.worker import default_processes
 from tests.support.installation import Installation
 
 

@@ -1,6 +1,6 @@
 from apps.documents import intake
 from apps.documents.models import Parcel, Source
-from apps.sentiment import audit
+from apps.sentiment.writing import audit
 from tests.support.documents import record
 
 

@@ -9,8 +9,8 @@ import pytest
 from apps.core import clock
 from apps.documents import intake
 from apps.documents.models import Source
-from apps.sentiment import audit, engagement, publishing
 from apps.sentiment.models import EngagementWeights
+from apps.sentiment.writing import audit, engagement, publishing
 from tests.support.documents import filler, publish, record
 
 STORY = "Bitcoin rises above $70,000 as funds add to their holdings ahead of the halving"

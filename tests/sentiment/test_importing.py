@@ -8,9 +8,9 @@ from django.core.management import CommandError, call_command
 
 from apps.documents import imports, intake, search
 from apps.documents.models import Document, Parcel, Source
-from apps.sentiment import audit, buckets, importing, publishing
-from apps.sentiment.lexicon.versions import Change, publish_changes
+from apps.lexicon.versions import Change, publish_changes
 from apps.sentiment.models import Batch
+from apps.sentiment.writing import audit, buckets, importing, publishing
 from tests.support.documents import filler, publish, record
 
 
@@ -104,7 +104,7 @@ def test_a_batch_cut_off_shows_nothing_and_the_next_writer_finishes_it(api, file
             raise KeyboardInterrupt
         real(*arguments, **options)
 
-    monkeypatch.setattr("apps.sentiment.admission._AT_ONCE", 8)
+    monkeypatch.setattr("apps.sentiment.writing.admission._AT_ONCE", 8)
     monkeypatch.setattr(buckets, "amend", dies_on_the_second)
     with pytest.raises(KeyboardInterrupt):
         call_command("import_documents", file)

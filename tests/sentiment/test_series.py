@@ -6,9 +6,9 @@ import pytest
 
 from apps.core import clock
 from apps.documents.records import Span
-from apps.sentiment import audit, pruning, publishing
-from apps.sentiment.lexicon.versions import Change, publish_changes
+from apps.lexicon.versions import Change, publish_changes
 from apps.sentiment.models import Batch, Revision
+from apps.sentiment.writing import audit, pruning, publishing
 from tests.support.documents import filler, publish, record
 
 

@@ -6,7 +6,7 @@ from apps.core import clock
 from apps.documents import intake
 from apps.documents.models import Source
 from apps.documents.records import Record
-from apps.sentiment import publishing
+from apps.sentiment.writing import publishing
 
 
 def record(text, at="2024-03-05T10:00", **fields):

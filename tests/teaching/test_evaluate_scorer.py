@@ -5,10 +5,10 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from apps.core.errors import Invalid
-from apps.core.tables.rows import FileError
+from apps.lexicon.versions import Change, publish_changes
 from apps.sentiment import editions
-from apps.sentiment.lexicon.versions import Change, publish_changes
-from apps.sentiment.teaching.labelled_files import read_labelled
+from apps.tables.rows import FileError
+from apps.teaching.labelled_files import read_labelled
 
 
 @pytest.fixture

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from apps.core import clock, processes
-from apps.sentiment import editions, publishing
-from apps.sentiment.teaching import job, lessons, training, versions
-from apps.sentiment.teaching.judging import judge
-from apps.sentiment.teaching.labels import key_of
-from apps.sentiment.teaching.models import Label, ModelVersion
+from apps.sentiment import editions
+from apps.sentiment.writing import publishing
+from apps.teaching import job, lessons, training, versions
+from apps.teaching.labels import key_of
+from apps.teaching.models import Label, ModelVersion
+from apps.teaching.promotion import judge
 from ml.text.rntn.model import TreeModel
 from ml.text.scorers import Prediction, Scorer
 from tests.support.documents import publish, record

@@ -7,9 +7,9 @@ from django.test.utils import CaptureQueriesContext
 from apps.documents.erasure import erase
 from apps.documents.models import Document, Source
 from apps.sentiment import editions
-from apps.sentiment.teaching import job, queue
-from apps.sentiment.teaching.lessons import Lessons
-from apps.sentiment.teaching.models import Label
+from apps.teaching import job, queue
+from apps.teaching.lessons import Lessons
+from apps.teaching.models import Label
 
 QUEUE, LABELS, TREE = (f"/admin/teaching/{name}/" for name in ("queue", "label", "tree"))
 

@@ -9,7 +9,7 @@ from apps.api.graphql.kit import From, To
 from apps.documents.deleting import delete_document
 from apps.documents.posting import Receipt, post_documents
 from apps.documents.sources import SourceRow, list_sources
-from apps.sentiment import listing
+from apps.sentiment.reading import listing
 
 
 class DocumentPage(TypedDict):

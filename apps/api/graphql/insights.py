@@ -4,7 +4,7 @@ import strawberry
 
 from apps.api.graphql import kit
 from apps.api.graphql.kit import From, To
-from apps.sentiment.insights import drivers, trending
+from apps.insights import drivers, trending
 
 _COST = 25_000
 """These read thousands of documents, however few values they return."""

@@ -19,7 +19,7 @@ from apps.accounts.models import Scope
 from apps.api.graphql.pricing import RESOLVER_COST
 from apps.core import clock
 from apps.core.errors import Invalid
-from apps.core.screening import NO_NUL
+from apps.core.request_checks import NO_NUL
 
 From = Annotated[str | None, strawberry.argument(name="from", description="Inclusive: ISO 8601, a date, or -30d.")]
 To = Annotated[str | None, strawberry.argument(description="Exclusive.")]

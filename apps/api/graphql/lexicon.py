@@ -5,9 +5,10 @@ import strawberry
 from apps.accounts.models import Scope
 from apps.api.graphql import kit
 from apps.core.errors import Invalid
-from apps.sentiment.lexicon import history, terms, versions
-from apps.sentiment.lexicon.changes import Change
-from apps.sentiment.lexicon.preview import LexiconPreview, preview_changes, preview_rollback
+from apps.lexicon import terms, versions
+from apps.lexicon.changes import Change
+from apps.lexicon_editor import history
+from apps.lexicon_editor.preview import LexiconPreview, preview_changes, preview_rollback
 
 # A preview can take a second, so a query may ask for three.
 _PREVIEW_COST = 250_000

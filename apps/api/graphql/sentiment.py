@@ -5,8 +5,8 @@ import strawberry
 
 from apps.api.graphql import kit
 from apps.api.graphql.kit import From, Interval, To
-from apps.sentiment.series import SentimentRow, sentiment_rows
-from apps.sentiment.texts import ScoreResult, score_texts
+from apps.sentiment.reading.series import SentimentRow, sentiment_rows
+from apps.sentiment.reading.texts import ScoreResult, score_texts
 
 
 @strawberry.enum

@@ -3,7 +3,7 @@ from typing import Any
 import strawberry
 
 from apps.api.graphql import kit
-from apps.markets.spreads.quotes import SpreadRow, spread_rows
+from apps.spreads.quotes import SpreadRow, spread_rows
 
 PAIRS, COINS = 6, 40  # for the cost: three exchanges make six ordered pairs
 

@@ -18,7 +18,7 @@ from apps.api.rest.formats import to_json
 from apps.api.rest.inputs import Input, ListField
 from apps.core import clock
 from apps.core.errors import Invalid
-from apps.core.spreadsheet import write_csv
+from apps.tables.writing import write_csv
 
 
 class KeyAuthentication(BaseAuthentication):

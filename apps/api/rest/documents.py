@@ -14,7 +14,7 @@ from apps.documents.models import MAX_NAME_LENGTH
 from apps.documents.posting import MAX_DOCUMENTS, Receipt, post_documents
 from apps.documents.records import COUNTS, KINDS
 from apps.documents.sources import SourceRow, list_sources
-from apps.sentiment import listing
+from apps.sentiment.reading import listing
 
 
 class Sources(APIView):

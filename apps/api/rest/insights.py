@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 from apps.api.rest.base import operation
 from apps.api.rest.inputs import Input, ListField, TimeField
 from apps.documents.records import KINDS
-from apps.sentiment.insights import drivers, trending
+from apps.insights import drivers, trending
 
 
 class PeriodQuery(Input):

@@ -9,10 +9,11 @@ from apps.accounts.models import Scope
 from apps.api.rest.base import next_link, operation, results
 from apps.api.rest.inputs import Input, TableQuery
 from apps.documents.records import KINDS
-from apps.sentiment.lexicon import history, terms, versions
-from apps.sentiment.lexicon.changes import MAX_CHANGES, MAX_VALENCE, Change
-from apps.sentiment.lexicon.models import MAX_REASON_LENGTH, MAX_TERM_LENGTH
-from apps.sentiment.lexicon.preview import LexiconPreview, preview_changes, preview_rollback
+from apps.lexicon import terms, versions
+from apps.lexicon.changes import MAX_CHANGES, MAX_VALENCE, Change
+from apps.lexicon.models import MAX_REASON_LENGTH, MAX_TERM_LENGTH
+from apps.lexicon_editor import history
+from apps.lexicon_editor.preview import LexiconPreview, preview_changes, preview_rollback
 
 
 def _version_field(help_text: str, **options: Any) -> serializers.IntegerField:

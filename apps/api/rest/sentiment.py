@@ -10,8 +10,8 @@ from apps.api.rest.base import next_buckets, operation, results
 from apps.api.rest.inputs import ExactText, Input, ListField, SeriesQuery, TimeField
 from apps.core import clock
 from apps.documents.records import KINDS
-from apps.sentiment.series import SentimentRow, sentiment_rows
-from apps.sentiment.texts import MAX_TEXTS, ScoreResult, score_texts
+from apps.sentiment.reading.series import SentimentRow, sentiment_rows
+from apps.sentiment.reading.texts import MAX_TEXTS, ScoreResult, score_texts
 
 THINNED = "An open bucket keeps one past revision an hour, so its value may be up to an hour older than `as_of`."
 

@@ -7,7 +7,7 @@ from rest_framework.views import APIView
 
 from apps.api.rest.base import operation, results
 from apps.api.rest.inputs import ListField, TableQuery
-from apps.markets.spreads.quotes import SpreadRow, spread_rows
+from apps.spreads.quotes import SpreadRow, spread_rows
 
 
 class SpreadsQuery(TableQuery):

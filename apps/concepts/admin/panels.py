@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from apps.concepts import drafts, highlights, upkeep, vectors, versions
+from apps.concepts import drafts, highlights, updating, vectors, versions
 from apps.concepts.models import Concept
 from apps.core import clock
 from apps.markets.coins import coin_ids
-from apps.sentiment.listing import find_documents
+from apps.sentiment.reading.listing import find_documents
 from ml.concepts.relevance import recommend, term_scores
 from ml.concepts.scoring import MATCH, Scorer
 from ml.text.tokens import words
@@ -48,7 +48,7 @@ def draft(concept: Concept) -> dict[str, Any]:
     return {"sides": sides, "groups": groups, "embedding": embedding}
 
 
-def standing(concept: Concept) -> dict[str, Any]:
+def status(concept: Concept) -> dict[str, Any]:
     listed = concept.versions.select_related("embedding").defer("scores", "embedding__data").order_by("-number")
     # Versions that only moved to new embeddings must not push the admins' own out of sight.
     shown = {*listed[:5], *listed.exclude(author="")[:_VERSIONS_SHOWN], *listed.filter(number=1)}
@@ -58,7 +58,7 @@ def standing(concept: Concept) -> dict[str, Any]:
         "newest": newest,
         "served": versions.get_served(concept.slug),
         "unpublished": len(drafts.changes(newest.words, drafts.draft(concept))),
-        "progress": round(upkeep.progress(newest) * 100) if newest.read_to is None else None,
+        "progress": round(updating.progress(newest) * 100) if newest.read_to is None else None,
     }
 
 

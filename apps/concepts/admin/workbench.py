@@ -42,7 +42,7 @@ def urls(admin: ModelAdmin) -> list[URLPattern]:
 
     def page(request: HttpRequest, concept: Concept) -> HttpResponse:
         context = {"title": concept.name, "opts": admin.opts, "concept": concept, "coins": list(coin_ids())}
-        context |= panels.draft(concept) | panels.standing(concept) | panels.history(concept, MARKET)
+        context |= panels.draft(concept) | panels.status(concept) | panels.history(concept, MARKET)
         return TemplateResponse(request, "concepts/workbench.html", admin.admin_site.each_context(request) | context)
 
     return [
@@ -59,7 +59,7 @@ def _parts(request: HttpRequest, concept: Concept, context: dict[str, Any], *nam
 
 
 def _edited(request: HttpRequest, concept: Concept, **more: Any) -> dict[str, Any]:
-    context = panels.draft(concept) | panels.standing(concept)
+    context = panels.draft(concept) | panels.status(concept)
     parts = _parts(request, concept, context, "offers", "status", "versions")
     for side in context["sides"]:
         parts["parts"][f"side-{side['name']}"] = _parts(request, concept, {"side": side}, "side")["parts"]["side"]
@@ -94,7 +94,7 @@ def publish(request: HttpRequest, concept: Concept) -> dict[str, Any]:
 
 
 def status(request: HttpRequest, concept: Concept) -> dict[str, Any]:
-    return _parts(request, concept, panels.standing(concept), "status", "versions")
+    return _parts(request, concept, panels.status(concept), "status", "versions")
 
 
 def history(request: HttpRequest, concept: Concept) -> dict[str, Any]:

@@ -6,12 +6,13 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from apps.core.tables.dates import Dates, joined_time
-from apps.core.tables.numbers import Numbers, is_blank, read_count
-from apps.core.tables.rows import RowError, shown
-from apps.core.tables.streams import is_utf8
 from apps.documents.files.identity import identify
+from apps.documents.markup import plain
 from apps.documents.records import COUNTS, EARLIEST, KINDS, MAX_COUNT, MAX_FIELD_LENGTH, MAX_TEXT_LENGTH, Record
+from apps.tables.dates import Dates, joined_time
+from apps.tables.numbers import Numbers, is_blank, read_count
+from apps.tables.rows import RowError, shown
+from apps.tables.streams import is_utf8
 
 KIND_NAMES = {kind: kind for kind in KINDS} | {"x": "twitter", "tweet": "twitter", "bsky": "bluesky"}
 FUTURE_SLACK = timedelta(days=1)  # a local time may have been taken for UTC
@@ -134,8 +135,6 @@ def _decoded(entity: re.Match[str]) -> str:
 
 
 def _without_markup(markup: Any) -> str:
-    from apps.documents.collectors.parsing import plain
-
     return plain(_string(markup, "text", MAX_TEXT_LENGTH))
 
 

@@ -1,6 +1,6 @@
 """The names under which exporting tools save each part of a document."""
 
-from apps.core.tables.columns import Columns
+from apps.tables.columns import Columns
 
 # Fields that start with "_" are evidence about a row, not parts of the document.
 DOCUMENT_COLUMNS = Columns(

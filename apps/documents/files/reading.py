@@ -5,13 +5,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from apps.core.tables.columns import Picker
-from apps.core.tables.dates import Dates
-from apps.core.tables.rows import BadRow, FileError, RowError, shown
-from apps.core.tables.table import Table
 from apps.documents.files.conversion import KIND_NAMES, Converter
 from apps.documents.files.layouts import DOCUMENT_COLUMNS
 from apps.documents.records import COUNTS, KINDS, Record
+from apps.tables.columns import Picker
+from apps.tables.dates import Dates
+from apps.tables.rows import BadRow, FileError, RowError, shown
+from apps.tables.table import Table
 
 MAX_POSTED_KEYS = 200
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
-from apps.core.tables.dates import Dates, joined_time
-from apps.core.tables.numbers import is_blank
-from apps.core.tables.rows import BadRow, FileError, RowError, shown
-from apps.core.tables.table import Table
+from apps.tables.dates import Dates, joined_time
+from apps.tables.numbers import is_blank
+from apps.tables.rows import BadRow, FileError, RowError, shown
+from apps.tables.table import Table
 
 MAX_ROWS = 500_000  # 57 years of hours
 MAX_REPORTED = 1_000

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from apps.core.clock import DAY
-from apps.core.tables.columns import Columns
-from apps.core.tables.numbers import is_blank, is_number, read_count
-from apps.core.tables.options import Spelling
-from apps.core.tables.rows import BadRow, FileError, RowError, shown
-from apps.core.tables.table import Table
 from apps.markets.files.dated import TIME_FIELDS, Dated, row_time
 from apps.markets.files.origin import quote_of
+from apps.tables.columns import Columns
+from apps.tables.numbers import is_blank, is_number, read_count
+from apps.tables.options import Spelling
+from apps.tables.rows import BadRow, FileError, RowError, shown
+from apps.tables.table import Table
 
 _OTHER_NAMES = {
     "tx_count": "tx_cnt transactions n_transactions transaction_count txs",

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from apps.core.tables.columns import plain
-from apps.core.tables.table import Table
 from apps.markets.candles import DOLLARS
+from apps.tables.columns import plain
+from apps.tables.table import Table
 
 OTHER_QUOTES = "EUR GBP JPY KRW CAD AUD CHF CNY INR BRL TRY RUB BTC XBT ETH BNB".split()  # noqa: SIM905
 SIGNS = {"€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₩": "KRW"}

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from apps.core.clock import DAY, HOUR, from_epoch
-from apps.core.tables.columns import Columns
-from apps.core.tables.dates import FIRST_YEAR, LAST_YEAR
-from apps.core.tables.numbers import is_blank
-from apps.core.tables.options import Spelling
-from apps.core.tables.rows import BadRow, FileError, RowError, shown
-from apps.core.tables.table import Table
 from apps.markets.candles import DOLLARS, Bar
 from apps.markets.files.dated import TIME_FIELDS, Dated, row_time
 from apps.markets.files.origin import SIGNS, Origin, find_origin, quote_of, ticker
+from apps.tables.columns import Columns
+from apps.tables.dates import FIRST_YEAR, LAST_YEAR
+from apps.tables.numbers import is_blank
+from apps.tables.options import Spelling
+from apps.tables.rows import BadRow, FileError, RowError, shown
+from apps.tables.table import Table
 
 PRICES = ("open", "high", "low", "close")
 RANGE_SLACK = 1.01  # aggregators take the close and the range from different feeds

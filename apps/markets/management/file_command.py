@@ -6,9 +6,9 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from apps.core import commands
-from apps.core.tables.options import Spelling, add_spelling_options, bad_row_lines, progress_bar
-from apps.core.tables.rows import FileError
 from apps.markets.importing import Outcome
+from apps.tables.options import Spelling, add_spelling_options, bad_row_lines, progress_bar
+from apps.tables.rows import FileError
 
 
 class FileCommand(commands.Command):

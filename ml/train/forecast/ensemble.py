@@ -67,7 +67,7 @@ def fit_ensemble(history: History, *, seed: int) -> Model:
     span = np.roll(moves.span, -1, axis=0)[cells] / usual if history.target == PRICE else np.full(len(x), 0.1)
 
     core_x = x[:, : len(core)]
-    linear, surprise = _fit_linear(
+    linear, residual = _fit_linear(
         core_x, list(core), outcome, np.clip(np.nan_to_num(span, nan=1), 0.05, 20), weights, recipe
     )
     centre, log_scale, _ = (core_x @ linear.weights + linear.intercepts).T
@@ -78,7 +78,7 @@ def fit_ensemble(history: History, *, seed: int) -> Model:
     network = _assemble(len(names), linear, members, garch, trust, recipe.confidence)
 
     p_up = np.clip(ops.convert_to_numpy(network(x))[:, 0], 0.02, 0.98)
-    _fit_optional(network, x, names, outcome > 0, p_up, surprise, weights, rows)
+    _fit_optional(network, x, names, outcome > 0, p_up, residual, weights, rows)
     manifest = describe(
         "ensemble",
         history,
@@ -180,13 +180,13 @@ def _fit_optional(
     names: list[str],
     rose: np.ndarray,
     p_up: np.ndarray,
-    surprise: np.ndarray,
+    residual: np.ndarray,
     weights: np.ndarray,
     rows: np.ndarray,
 ) -> None:
     """Let each group of inputs in turn shift the odds (by one Newton step) and stretch the band."""
     variance = p_up * (1 - p_up)
-    left = np.c_[(rose - p_up) / variance, surprise]
+    left = np.c_[(rose - p_up) / variance, residual]
     kernel = np.zeros((len(names), 2))
     for group in ("indicator:", *TEXT_GROUPS):
         chosen = np.array([name.startswith(group) for name in names])

@@ -120,8 +120,8 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
     }
     if (boxes.length) {
       // The mean of a few documents swings so widely that it would flatten the other lines.
-      const steady = ({ mean, volume }) => mean.map((value, at) => (volume[at] >= 5 ? value : null));
-      const faint = (kind) => ({ ...line(steady(kinds[kind]), kind, 1), alpha: 0.55 });
+      const whereBusy = ({ mean, volume }) => mean.map((value, at) => (volume[at] >= 5 ? value : null));
+      const faint = (kind) => ({ ...line(whereBusy(kinds[kind]), kind, 1), alpha: 0.55 });
       const overall = { ...line(mean, "accent", 2), fill: `${colour("accent")}1c` };
       layout.push({
         label: "Sentiment",

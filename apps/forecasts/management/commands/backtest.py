@@ -6,12 +6,12 @@ import numpy as np
 from django.core.management.base import CommandError
 
 from apps.core import commands
-from apps.core.spreadsheet import write_csv
 from apps.forecasts import backtests, daily_file
 from apps.forecasts.management import reports
 from apps.forecasts.management.options import add_range, add_target, new_file, whole_number
 from apps.forecasts.models import Backtest
 from apps.forecasts.scorecard import backtest_entry
+from apps.tables.writing import write_csv
 from ml.forecast.history import PRICE, TooLittleData
 from ml.forecast.model import BASELINES, DEFAULT_MODEL, NETWORKS, QUANTILE_NAMES, REFIT_DAYS
 from ml.forecast.record import Record

@@ -8,10 +8,10 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from apps.core import commands
-from apps.core.spreadsheet import write_csv
 from apps.forecasts import backtests, hindsight
 from apps.forecasts.management.options import add_range, add_target, day, new_file, whole_number
 from apps.markets.coins import coin_ids
+from apps.tables.writing import write_csv
 from ml.forecast.history import TooLittleData
 from ml.train.forecast import grid
 

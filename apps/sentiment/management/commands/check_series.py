@@ -5,7 +5,7 @@ from django.core.management.base import CommandError
 
 from apps.core import commands
 from apps.documents.imports import discard_abandoned
-from apps.sentiment import audit, publishing
+from apps.sentiment.writing import audit, publishing
 
 
 class Command(commands.Command):

@@ -5,10 +5,10 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from apps.core import commands
-from apps.core.tables.options import add_spelling_options, bad_row_lines, progress_bar
-from apps.core.tables.rows import FileError
 from apps.documents.records import KINDS
-from apps.sentiment.importing import import_documents
+from apps.sentiment.writing.importing import import_documents
+from apps.tables.options import add_spelling_options, bad_row_lines, progress_bar
+from apps.tables.rows import FileError
 
 
 class Command(commands.Command):

@@ -1,7 +1,8 @@
 from typing import Any
 
 from apps.core import commands, markers
-from apps.sentiment import editions, publishing
+from apps.sentiment import editions
+from apps.sentiment.writing import publishing
 
 
 class Command(commands.Command):

@@ -9,7 +9,7 @@ from django.core.management.base import CommandError
 
 from apps.core import commands
 from apps.documents.records import MAX_TEXT_LENGTH
-from apps.sentiment.texts import TextScorer
+from apps.sentiment.reading.texts import TextScorer
 
 _AT_ONCE = 2_000
 

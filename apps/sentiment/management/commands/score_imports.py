@@ -2,7 +2,8 @@ import time
 from typing import Any
 
 from apps.core import commands
-from apps.sentiment import editions, staging
+from apps.sentiment import editions
+from apps.sentiment.writing import scoring
 
 
 class Command(commands.Command):
@@ -11,5 +12,5 @@ class Command(commands.Command):
     def handle(self, **options: Any) -> None:
         editions.reader_for(editions.wanted())
         while True:
-            if not staging.score_pending():
+            if not scoring.score_pending():
                 time.sleep(0.05)

@@ -1,0 +1,2 @@
+class CollectorError(Exception):
+    """The service answered, but not with what was asked for."""

@@ -1,0 +1,64 @@
+"""Setting a source's collector up to run, and putting what goes wrong into words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from apps.collectors.client import Client, Wait
+from apps.collectors.config import load_config
+from apps.collectors.credentials import credential
+from apps.collectors.errors import CollectorError
+from apps.collectors.interface import Collector
+from apps.collectors.ledger import DatabaseLedger
+from apps.collectors.parsing import printable
+from apps.collectors.registry import COLLECTORS
+from apps.core import outbound
+from apps.core.redaction import redact
+from apps.documents.models import Source
+from apps.markets.coins import coin_specs
+from ml.text.coins import CoinSpec
+from ml.text.mentions import CoinFinder
+from ml.text.tokens import tokens
+
+EXPECTED = (outbound.OutboundError, CollectorError, Wait)
+MAX_MESSAGE_LENGTH = 1_000
+
+
+class Run(NamedTuple):
+    collector: Collector
+    config: Any
+    client: Client
+
+
+@contextmanager
+def prepared(source: Source) -> Iterator[Run]:
+    if source.collector not in COLLECTORS:
+        raise CollectorError(f"There is no collector named {source.collector!r}.")
+    collector = COLLECTORS[source.collector]
+    config = load_config(collector, source.config)
+    for name in collector.credentials:
+        credential(name)
+    specs = tuple(coin_specs().values())
+    finder = _finder(specs)
+    with outbound.Session() as session:
+        client = Client(
+            session,
+            DatabaseLedger(),
+            pace_s=collector.pace_s,
+            coins=[spec.symbol for spec in specs],
+            names_a_coin=lambda text: bool(finder.find(text, tokens(text))),
+        )
+        yield Run(collector, config, client)
+
+
+@lru_cache(maxsize=1)
+def _finder(specs: tuple[CoinSpec, ...]) -> CoinFinder:
+    return CoinFinder(specs)
+
+
+def describe(problem: Exception | str) -> str:
+    """Safe to store, log and show."""
+    if not isinstance(problem, (str, *EXPECTED)):
+        problem = f"The reply could not be read ({type(problem).__name__}: {problem})."
+    return printable(redact(str(problem))[:MAX_MESSAGE_LENGTH])

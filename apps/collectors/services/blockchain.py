@@ -1,0 +1,36 @@
+"""Bitcoin's daily transaction count, from blockchain.com."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+from apps.collectors.client import Client
+from apps.collectors.daily import days_since, finished_days
+from apps.collectors.interface import MARKET, Collector, Cursor, Page, Series
+from apps.collectors.parsing import moment, parse_each
+
+
+@dataclass(frozen=True)
+class Config:
+    url: str = "https://api.blockchain.info"
+
+
+def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
+    age = days_since(cursor.get("day"))
+    if age <= 1:
+        return
+    # Without sampled=false a long series is silently thinned.
+    query = {"timespan": "30days" if age < 25 else "all", "sampled": "false", "format": "json"}
+    points = client.get_json(f"{config.url}/charts/n-transactions", query)["values"]
+    if values := finished_days(parse_each(points, lambda point: (moment(point["x"]).date(), float(point["y"])))):
+        yield Page({"day": values[-1][0].isoformat()}, series=[Series("tx_count", "BTC", values)])
+
+
+COLLECTOR = Collector(
+    "Bitcoin transaction count (blockchain.com)",
+    MARKET,
+    Config,
+    collect,
+    every=timedelta(minutes=30),
+    credit="Transaction counts by blockchain.com",
+)

@@ -1,0 +1,127 @@
+"""Bluesky's live stream. It carries every post on the network, so those that name a coin are picked out here."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from apps.collectors.client import Client
+from apps.collectors.errors import CollectorError
+from apps.collectors.interface import Collector, Cursor, Lookup, Page, Refresh
+from apps.collectors.parsing import WRONG_SHAPE, count, moment, parse_each, published
+from apps.core.outbound import OutboundError
+from apps.core.outbound.stream import MAX_MESSAGE_BYTES
+from apps.documents.records import Record, Span
+
+POST = "app.bsky.feed.post"
+HISTORY = timedelta(minutes=15)
+REACH = timedelta(hours=35)  # replay goes back 36 hours
+BACKDATED = timedelta(days=1)
+PAGE_EVENTS = 5_000
+PAGE_S = 10.0
+SILENCE_S = 3.0
+
+
+@dataclass(frozen=True)
+class Config:
+    url: str = field(default="wss://jetstream.us-east.bsky.network", metadata={"schemes": ("ws", "wss")})
+    counts_url: str = "https://public.api.bsky.app"
+
+
+@dataclass
+class _Batch:
+    start: datetime | None  # None until the first event shows where replay began
+    end: datetime
+    events: int = 0
+    opened: float = field(default_factory=time.monotonic)
+    records: list[Record] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)
+    deleted_authors: list[str] = field(default_factory=list)
+
+    def page(self) -> Page:
+        covered = Span(self.start, self.end) if self.start and self.start < self.end else None
+        return Page({"done": self.end.isoformat()}, self.records, covered, self.deleted, self.deleted_authors)
+
+
+def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
+    now = datetime.now(UTC)
+    since = max(moment(cursor["done"]) if cursor else now - HISTORY, now - REACH)
+    batch = _Batch(since, since)
+    # A time, unlike a sequence number, holds on every server and is never refused as too old.
+    query = f"collections={POST}&cursor={int(since.timestamp()) * 1_000_000}"
+    query += f"&maxMessageSizeBytes={MAX_MESSAGE_BYTES}"  # or one huge post would end every replay at that point
+    with client.websocket(f"{config.url}/xrpc/network.bsky.jetstream.subscribeEvents?{query}") as receive:
+        try:
+            while batch.end < now and (message := receive(SILENCE_S)) is not None:
+                with suppress(*WRONG_SHAPE):
+                    _read(json.loads(message), batch, client)
+                if batch.events >= PAGE_EVENTS or time.monotonic() - batch.opened > PAGE_S:
+                    yield batch.page()
+                    batch = _Batch(batch.start and batch.end, batch.end)
+        except (OutboundError, CollectorError):
+            if batch.events:
+                yield batch.page()
+            raise
+    if batch.end == since and not batch.events:
+        raise CollectorError("The stream opened but carried no events.")
+    yield batch.page()
+
+
+def _read(frame: Any, batch: _Batch, client: Client) -> None:
+    if frame["$type"] == "error":
+        raise CollectorError(f"The stream ended with the error {frame.get('error')}.")
+    event = frame["payload"]
+    kind = event["$type"].rpartition("#")[2]
+    if kind == "info":
+        if event["name"] == "OutdatedCursor":
+            batch.start = None
+        return
+    seen = published(event.get("witnessedAt") or event["time"])
+    batch.start = batch.start or seen
+    batch.end = max(batch.end, seen)
+    batch.events += 1
+    if kind == "account" and event["account"].get("status") in ("deleted", "takendown"):
+        batch.deleted_authors.append(event["did"])
+    elif kind == "commit" and event["collection"] == POST:
+        uri = f"at://{event['did']}/{POST}/{event['rkey']}"
+        if event["operation"] == "delete":
+            batch.deleted.append(uri)
+        elif event["operation"] == "create" and client.names_a_coin(text := event["record"]["text"]):
+            # The poster's client sets createdAt, so believing an old one would let anyone rewrite past buckets.
+            created = min(moment(event["record"].get("createdAt") or event["time"]), seen)
+            if seen - created < BACKDATED:
+                url = f"https://bsky.app/profile/{event['did']}/post/{event['rkey']}"
+                batch.records.append(Record(created, text=text, id=uri, global_id=uri, author=event["did"], url=url))
+
+
+def look_up(config: Config, ids: Sequence[str], client: Client) -> Lookup:
+    posts = client.get_json(f"{config.counts_url}/xrpc/app.bsky.feed.getPosts", {"uris": list(ids)})["posts"]
+    present = {post["uri"] for post in posts}
+    # Deleted posts are left out. A reply with none at all may as well be a fault, and the stream reports them too.
+    return Lookup(parse_each(posts, _counts), [uri for uri in ids if present and uri not in present])
+
+
+def _counts(post: Any) -> Record:
+    return Record(
+        published(post["indexedAt"]),
+        id=post["uri"],
+        global_id=post["uri"],
+        likes=count(post.get("likeCount")),
+        reposts=count(post.get("repostCount")),
+        comments=count(post.get("replyCount")),
+    )
+
+
+COLLECTOR = Collector(
+    "Bluesky Jetstream",
+    "bluesky",
+    Config,
+    collect,
+    every=timedelta(minutes=1),
+    pace_s=0.25,
+    refresh=Refresh(look_up, ages=(timedelta(hours=2), timedelta(days=1), timedelta(days=7)), batch=25),
+    retention_days=90,
+)

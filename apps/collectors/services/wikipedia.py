@@ -1,0 +1,58 @@
+"""Daily views by people of each coin's English Wikipedia article."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from urllib.parse import quote
+
+from apps.collectors.client import Client, json_of
+from apps.collectors.daily import days_since, finished_days, today
+from apps.collectors.interface import MARKET, Collector, Cursor, Page, Series
+from apps.collectors.parsing import parse_each
+
+FIRST_DAY = "2015-07-01"
+PATH = "/api/rest_v1/metrics/pageviews/per-article/en.wikipedia/all-access/user"
+ARTICLES = {
+    "BTC": "Bitcoin",
+    "ETH": "Ethereum",
+    "SOL": "Solana (blockchain platform)",
+    "DOGE": "Dogecoin",
+    "ADA": "Cardano (blockchain platform)",
+    "LTC": "Litecoin",
+    "BCH": "Bitcoin Cash",
+    "XMR": "Monero",
+}
+
+
+@dataclass(frozen=True)
+class Config:
+    articles: dict[str, str] = field(default_factory=ARTICLES.copy)
+    url: str = "https://wikimedia.org"
+
+
+def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
+    for coin, article in config.articles.items():
+        key = f"{coin} {article}"
+        if coin.upper() not in client.coins or days_since(cursor.get(key)) <= 1:
+            continue
+        start = date.fromisoformat(cursor.get(key, FIRST_DAY))
+        title = quote(article.replace(" ", "_"), safe="")
+        response = client.get(f"{config.url}{PATH}/{title}/daily/{start:%Y%m%d}/{today():%Y%m%d}", accept=[404])
+        if response.status_code == 404:
+            yield Page(cursor, warning=f"Wikipedia has no page views for {article!r}.")
+            continue
+        items = json_of(response)["items"]
+        views = parse_each(items, lambda item: (date.fromisoformat(item["timestamp"][:8]), float(item["views"])))
+        if values := finished_days(views):
+            cursor = {**cursor, key: values[-1][0].isoformat()}
+            yield Page(cursor, series=[Series("page_views", coin.upper(), values)])
+
+
+COLLECTOR = Collector(
+    "Wikipedia page views",
+    MARKET,
+    Config,
+    collect,
+    every=timedelta(hours=1),
+    credit="Page views by the Wikimedia Foundation (CC0)",
+)

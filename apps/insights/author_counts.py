@@ -1,0 +1,61 @@
+"""How many distinct authors named each coin and used each word. A document without an author counts as one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from apps.core import sql
+from apps.insights import key_words
+from apps.insights.periods import Sample
+from apps.markets.coins import MARKET_ID
+from apps.sentiment.storage.mentions import SCORE_UNIT
+from ml.text.tokens import words
+
+NO_COIN = MARKET_ID
+"""Counted for documents that name no coin, so that all the talk is in the tally."""
+
+
+class AuthorPosts(NamedTuple):
+    """What one author said within one window."""
+
+    words: set[str]
+    coins: set[int]
+    scores: list[float]
+
+
+def read_sample(sample: Sample, window: int) -> list[list[AuthorPosts]]:
+    """Each author's posts in each `window` seconds of the sample, oldest first. Withheld text gives no words."""
+    condition, parameters = sample.condition()
+    rows = sql.rows(
+        f"SELECT d.id, m.published_at, m.score, d.author, {key_words.SHOWN_TEXT} FROM sentiment_mention m"
+        " JOIN documents_document d ON d.id = m.document_id JOIN documents_source s ON s.id = d.source_id"
+        f" WHERE {condition}",
+        parameters,
+    )
+    coins: defaultdict[int, list[int]] = defaultdict(list)
+    for pk, coin in sql.rows(
+        f"SELECT document_id, coin FROM sentiment_mention WHERE {sql.among('document_id')} AND coin + 0 > 0",
+        [sql.integers(row[0] for row in rows)],
+    ):
+        coins[pk].append(coin)
+    windows: defaultdict[int, dict[Hashable, AuthorPosts]] = defaultdict(dict)
+    for pk, published, score, author, title, text in rows:
+        by_author = windows[(published - sample.period.start) // window]
+        posts = by_author.setdefault(author or (pk,), AuthorPosts(set(), set(), []))
+        posts.words.update(words(key_words.opening(title, text)))
+        posts.coins.update(coins.get(pk, (NO_COIN,)))
+        posts.scores.append(score / SCORE_UNIT)
+    return [list(windows[number].values()) for number in sorted(windows)]
+
+
+def word_counts(by_author: list[AuthorPosts]) -> Counter[str]:
+    return Counter(chain.from_iterable(posts.words for posts in by_author))
+
+
+def coin_counts(by_author: list[AuthorPosts]) -> Counter[int]:
+    return Counter(chain.from_iterable(posts.coins for posts in by_author))
+
+
+def users_of(word: str, by_author: list[AuthorPosts]) -> Iterator[AuthorPosts]:
+    return (posts for posts in by_author if word in posts.words)

@@ -1,0 +1,158 @@
+"""The documents and terms behind a period's mean."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from math import fsum
+from typing import TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.core import clock, sql
+from apps.core.errors import Invalid
+from apps.insights import key_words
+from apps.insights.periods import Period, Sample, totals
+from apps.markets.coins import coin_ids
+from apps.sentiment.reading import listing
+from apps.sentiment.reading.series import kind_mask
+from apps.sentiment.reading.texts import Term
+from apps.sentiment.storage import revisions
+from apps.sentiment.storage.mentions import SCORE_UNIT
+
+LIMIT, MAX_LIMIT = 10, 100
+MOST_WEIGHED = 20_000
+"""Documents out of which the largest are chosen."""
+MOST_EXPLAINED = 200
+"""Documents searched for terms."""
+_DECIMALS = 9
+
+
+class DrivingDocument(listing.DocumentRow):
+    """A document, its part of the mean, and its driving words. Offsets count in title + line break + text."""
+
+    contribution: float
+    terms: list[Term]
+
+
+class DrivingTerm(TypedDict):
+    """`documents` counts those of the explained documents in which the term took a part."""
+
+    term: str
+    contribution: float
+    documents: int
+
+
+class Remainder(TypedDict):
+    """What the listed documents, and the listed terms, leave of the mean."""
+
+    documents: float
+    terms: float
+
+
+class Drivers(TypedDict):
+    """Each list's contributions and its remainder add up to the mean. A sampled list comes from some documents."""
+
+    coin: str
+    start: datetime
+    end: datetime
+    mean: float | None
+    volume: int
+    documents: list[DrivingDocument]
+    terms: list[DrivingTerm]
+    remainder: Remainder
+    documents_sampled: bool
+    terms_sampled: bool
+
+
+def drivers(
+    *,
+    coin: str,
+    start: datetime | None = None,
+    end: datetime | None = None,
+    kinds: Sequence[str] | None = None,
+    limit: int = LIMIT,
+) -> Drivers:
+    """Up to `limit` documents and terms that raised the mean, and as many that lowered it, largest first."""
+    if not 1 <= limit <= MAX_LIMIT:
+        raise Invalid(f"The limit must be from 1 to {MAX_LIMIT}.", field="limit")
+    ((symbol, coin_id),) = coin_ids([coin], market=True, field="symbol").items()
+    period, mask, batch = Period.covering(start, end), kind_mask(kinds), revisions.visible_batch()
+    total = totals(coin_id, period, batch, mask)
+    sample = Sample.of(coin_id, period, batch, mask, most=MOST_WEIGHED)
+    condition, parameters = sample.condition()
+    query = f"SELECT document_id, weight, score FROM sentiment_mention m WHERE {condition} ORDER BY published_at, 1"
+    ids, weights, scores = np.array(sql.rows(query, parameters) if total.weight else [], np.int64).reshape(-1, 3).T
+
+    parts = weights * scores / (max(total.weight, 1) * SCORE_UNIT)
+    # For terms, the documents read stand for those that the stride skipped.
+    stand_ins = _stand_ins(parts * (total.weight / max(weights.sum(), 1) if sample.stride > 1 else 1))
+    listed = {int(ids[at]): float(parts[at]) for at in _largest(parts, limit)}
+    read = {int(ids[at]): float(stand_ins[at]) for at in np.flatnonzero(stand_ins)}
+    explained = key_words.explain(list(listed | read))
+    documents = [
+        DrivingDocument(
+            **row,
+            contribution=round(listed[row["id"]], _DECIMALS),
+            terms=explained[row["id"]][1] if row["id"] in explained and (row["title"] or row["text"]) else [],
+        )
+        for row in listing.document_rows(list(listed))
+    ]
+    terms = _terms(read, explained, limit)
+    return Drivers(
+        coin=symbol,
+        start=clock.from_epoch(period.start),
+        end=clock.from_epoch(period.end),
+        mean=total.mean,
+        volume=total.volume,
+        documents=documents,
+        terms=terms,
+        remainder=Remainder(documents=_rest(total.mean, documents), terms=_rest(total.mean, terms)),
+        documents_sampled=sample.stride > 1,
+        terms_sampled=bool(sample.stride > 1 or len(read) < np.count_nonzero(parts)),
+    )
+
+
+def _largest(parts: NDArray, limit: int) -> list[int]:
+    """Positions of the largest positive and the largest negative parts, by falling size."""
+    order = np.argsort(-np.abs(parts), kind="stable")
+    signs = np.sign(parts[order])
+    return order[np.sort(np.r_[np.flatnonzero(signs > 0)[:limit], np.flatnonzero(signs < 0)[:limit]])].tolist()
+
+
+def _stand_ins(parts: NDArray) -> NDArray:
+    """The parts, gathered on few enough documents to explain.
+
+    Each side's total is cut into equal slices, and the document in the middle of a slice stands for it. So a document's
+    chance of being read is in proportion to its part, and both totals are kept.
+    """
+    if np.count_nonzero(parts) <= MOST_EXPLAINED:
+        return parts
+    gathered = np.zeros(len(parts))
+    for sign in (1, -1):
+        running = np.cumsum(np.maximum(parts * sign, 0))
+        if running[-1]:
+            slices = max(round(MOST_EXPLAINED * running[-1] / np.abs(parts).sum()), MOST_EXPLAINED // 5)
+            size = running[-1] / slices
+            np.add.at(gathered, np.searchsorted(running, (np.arange(slices) + 0.5) * size), sign * size)
+    return gathered
+
+
+def _terms(parts: dict[int, float], explained: dict[int, tuple[str, list[Term]]], limit: int) -> list[DrivingTerm]:
+    sums: defaultdict[str, float] = defaultdict(float)
+    counts: Counter[str] = Counter()
+    for pk, part in parts.items():
+        if pk in explained:
+            for name, share in key_words.shares(*explained[pk], positive=part > 0).items():
+                sums[name] += part * share
+                counts[name] += 1
+    names = sorted(sums)
+    rounded = np.array([sums[name] for name in names]).round(_DECIMALS)
+    return [
+        DrivingTerm(term=names[at], contribution=float(rounded[at]), documents=counts[names[at]])
+        for at in _largest(rounded, limit)
+    ]
+
+
+def _rest(mean: float | None, listed: Sequence[DrivingDocument | DrivingTerm]) -> float:
+    return round((mean or 0) - fsum(item["contribution"] for item in listed), _DECIMALS) + 0.0

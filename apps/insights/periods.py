@@ -1,0 +1,98 @@
+"""A stretch of whole hours: what the series hold for it, and an even sample of its mentions."""
+
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.core import clock
+from apps.core.clock import DAY, HOUR
+from apps.documents.records import KINDS
+from apps.sentiment.storage import revisions, sums
+from apps.sentiment.storage.mentions import SCORE_UNIT
+
+ALL_KINDS = (1 << len(KINDS)) - 1
+
+
+class Period(NamedTuple):
+    """[start, end), in epoch seconds."""
+
+    start: int
+    end: int
+
+    @classmethod
+    def covering(cls, start: datetime | None, end: datetime | None) -> "Period":
+        """The hourly buckets that overlap these times. Without `start`, the last 24 of them."""
+        hours = clock.bucket_starts(start or (end or clock.now()) - timedelta(days=1), end, interval="1h")
+        stop = hours.start + len(hours) * HOUR
+        return cls(hours.start if start else stop - DAY, stop)
+
+    @property
+    def length(self) -> int:
+        return self.end - self.start
+
+    def before(self, lengths: int = 1) -> "Period":
+        return Period(self.start - lengths * self.length, self.start)
+
+    def buckets(self) -> list[range]:
+        """Starts of the fewest buckets that make it up: whole days, and the hours on either side of them."""
+        first, last = -(-self.start // DAY) * DAY, self.end // DAY * DAY
+        if first >= last:
+            return [range(self.start, self.end, HOUR)]
+        return [
+            part
+            for part in (range(self.start, first, HOUR), range(first, last, DAY), range(last, self.end, HOUR))
+            if part
+        ]
+
+
+class Totals(NamedTuple):
+    volume: int
+    weight: int
+    mean: float | None
+
+
+def sums_by_kind(coin_id: int, starts: range, batch: int) -> NDArray:
+    """Stored sums by bucket, source kind and column."""
+    held = revisions.read(coin_id, starts, batch, sums.WIDTH)
+    table = np.zeros((len(starts), len(KINDS), sums.WIDTH), np.int64)
+    bucket = (held.start[held.owner] - starts.start) // starts.step
+    np.add.at(table, (bucket, held.rows[:, sums.SLOT] % sums.KIND_SLOTS), held.rows)
+    return table
+
+
+def means(rows: NDArray) -> list[float | None]:
+    """The mean of each row of sums, rounded as the series round it."""
+    values = (rows[:, sums.SCORE] / np.maximum(rows[:, sums.WEIGHT], 1) / SCORE_UNIT).round(6) + 0.0
+    return [value if weight else None for value, weight in zip(values.tolist(), rows[:, sums.WEIGHT], strict=True)]
+
+
+def totals(coin_id: int, period: Period, batch: int, kinds: int = ALL_KINDS) -> Totals:
+    """The period taken as one bucket."""
+    rows = np.concatenate([revisions.read(coin_id, starts, batch, sums.WIDTH).rows for starts in period.buckets()])
+    total = rows[kinds >> rows[:, sums.SLOT] % sums.KIND_SLOTS & 1 > 0].sum(axis=0)
+    return Totals(int(total[sums.VOLUME]), int(total[sums.WEIGHT]), means(total[None])[0])
+
+
+class Sample(NamedTuple):
+    """The mentions that count in a coin's mean, or one in every `stride` of them."""
+
+    coin_id: int
+    period: Period
+    kinds: int
+    stride: int
+
+    @classmethod
+    def of(cls, coin_id: int, period: Period, batch: int, kinds: int, *, most: int) -> "Sample":
+        # Kinds that were not asked for are passed over row by row, so they are let in only up to a multiple.
+        wanted, every = (totals(coin_id, period, batch, mask).volume for mask in (kinds, ALL_KINDS))
+        return cls(coin_id, period, kinds, max(wanted // most, every // (5 * most)) + 1)
+
+    def condition(self) -> tuple[str, list[Any]]:
+        """SQL on `sentiment_mention m`. The stride is decided in the index, so rows that it skips are not read."""
+        return (
+            "m.coin = %s AND m.published_at >= %s AND m.published_at < %s AND m.document_id %% %s = 0"
+            " AND m.weight > 0 AND (%s >> m.kind) & 1 = 1",
+            [self.coin_id, *self.period, self.stride, self.kinds],
+        )

@@ -1,0 +1,101 @@
+"""Lexicons as files: CSV, and VADER's own tab-separated format."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+from apps.core.errors import Invalid
+from apps.lexicon import versions
+from apps.lexicon.changes import Change, Key, clean
+from apps.lexicon.terms import LexiconTermRow
+from apps.markets.coins import coin_ids
+from apps.tables.columns import Columns
+from apps.tables.numbers import Numbers, is_blank, is_number
+from apps.tables.rows import BadRow, FileError, RowError, shown
+from apps.tables.streams import open_text
+from apps.tables.table import Table
+from apps.tables.writing import write_csv
+from ml.text.lexicon import base_lexicon
+
+MAX_FILE_BYTES = 2_000_000
+MAX_ROWS = 50_000
+REMOVE = "remove"
+
+_HEADER = ("term", "valence", "coin", "kind", "origin")
+_COLUMNS = Columns(
+    {
+        "term": "term phrase word token keyword terms words",
+        "valence": "valence score mean_sentiment_rating sentiment weight polarity value",
+        "coin": "coin symbol ticker",
+        "kind": "kind source_kind",
+        "origin": "origin",
+    },
+    required=("term", "valence"),
+    headerless={width: _HEADER[:width] for width in (2, 3, 4, 5)},
+)
+
+
+class Contents(NamedTuple):
+    changes: list[Change]
+    unchanged: int
+    """Rows that repeat what is in force."""
+    bad: list[BadRow]
+
+
+def read_file(path: Path, state: versions.State, *, mapping: dict[str, str] | None = None) -> Contents:
+    """What a file would change in `state`. Terms that it leaves out stay as they are."""
+    with open_text(path) as text:
+        head = text.buffer.read(MAX_FILE_BYTES + 1)
+    if len(head) > MAX_FILE_BYTES or head.count(b"\n") > MAX_ROWS + 1:
+        raise FileError(f"A lexicon file may have {MAX_FILE_BYTES:,} bytes, unpacked, and {MAX_ROWS:,} rows.")
+    coins, bad = coin_ids(), list[BadRow]()
+    found: dict[Key, tuple[int, Change, bool]] = {}
+    for count, item in enumerate(Table(path, _COLUMNS, mapping=mapping, upload=True).rows()):
+        if count == MAX_ROWS:
+            raise FileError(f"A lexicon file may have {MAX_ROWS:,} rows.")
+        if isinstance(item, BadRow):
+            bad.append(item)
+            continue
+        line, row = item
+        try:
+            change = _change(row, coins)
+        except (Invalid, RowError) as error:
+            bad.append(BadRow(line, str(error)))
+            continue
+        # The last one holds, as in VADER, whose own file repeats some words.
+        if (earlier := found.get(change.key)) and earlier[1] != change:
+            bad.append(BadRow(earlier[0], f"Line {line} gives {shown(change.key)} another valence, which is used."))
+        found[change.key] = line, change, str(row.get("origin")).strip().lower() == "override"
+    changes = [change for _, change, is_override in found.values() if _alters(change, state, is_override)]
+    return Contents(changes, len(found) - len(changes), sorted(bad))
+
+
+def _change(row: dict[str, Any], coins: Collection[str]) -> Change:
+    term, cell, coin, kind = (row.get(name) for name in _HEADER[:4])
+    if is_number(coin) and (is_blank(kind) or str(kind).startswith("[")):
+        coin = kind = None  # VADER's third and fourth columns: the raters' spread and their ratings.
+    valence = None
+    if str(cell).strip().lower() != REMOVE:
+        # No valence has thousands, so either mark is a decimal one.
+        valence = Numbers(decimal="comma" if "," in str(cell) else "point").read(cell, "valence")
+        if valence is None:
+            raise Invalid(f"{shown(term or '')} has no valence. To remove its override, write {REMOVE}.")
+    coin, kind = (None if is_blank(limit) else str(limit) for limit in (coin, kind))
+    return clean(Change("" if term is None else str(term), valence, coin, kind), coins)
+
+
+def _alters(change: Change, state: versions.State, is_override: bool) -> bool:
+    """A shipped valence, repeated, makes no override: an override also steers the neural scorers."""
+    if change.key in state or change.valence is None:
+        return change.valence != state.get(change.key)
+    return is_override or bool(change.coin or change.kind) or change.valence != base_lexicon().get(change.term)
+
+
+def export_csv(file: TextIO, rows: Iterable[LexiconTermRow]) -> None:
+    file.write("\ufeff")  # Without it Excel spoils emoji.
+    write_csv(file, _HEADER, ((row["term"], row["valence"], row["coin"], row["kind"], row["origin"]) for row in rows))
+
+
+def export_vader(file: TextIO, rows: Iterable[LexiconTermRow]) -> None:
+    """The format cannot limit a term to a coin or kind, so such overrides are left out. There were no raters."""
+    file.writelines(f"{row['term']}\t{row['valence']}\t0.0\t[]\n" for row in rows if not (row["coin"] or row["kind"]))

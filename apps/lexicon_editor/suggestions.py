@@ -1,0 +1,126 @@
+"""Frequent terms that the lexicon lacks, each with the valence that the tone of its documents suggests."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from apps.core import sql
+from apps.core.hashing import keyed_number
+from apps.documents.records import KINDS
+from apps.lexicon import versions
+from apps.lexicon.models import Dismissal
+from apps.lexicon_editor import corpus
+from apps.markets.coins import coin_specs
+from ml.text.coins import search_terms
+from ml.text.content import is_content
+from ml.text.lexicon import base_lexicon
+from ml.text.phrases import Phrases
+from ml.text.tokens import MARKS, STOPS, tokens, written
+
+SHOWN = 40
+MOST_DOCUMENTS = 12_000
+FEWEST_DOCUMENTS = 5
+"""So that no suggestion can be traced to one text."""
+_CHARACTERS_A_TEXT, _CHARACTERS = 600, 1_200_000
+_PRIOR_DOCUMENTS = 5
+_VALENCE_A_SCORE = 4
+_WEAKEST, _LEAST_CERTAIN = 0.6, 2.5
+
+
+class Suggestion(NamedTuple):
+    term: str
+    valence: float
+    documents: int
+    example: corpus.LexiconExcerpt
+
+
+class Suggestions(NamedTuple):
+    found: list[Suggestion]
+    documents_read: int
+
+
+def suggest(state: versions.State, *, kind: str | None = None) -> Suggestions:
+    """From the newest documents whose text may be shown. The surest come first."""
+    documents = list(_newest(kind))
+    holders = _unknown_terms(documents, state)
+    scores = np.array([document.score for document in documents])
+    usual, spread = (scores.mean(), scores.std()) if holders else (0, 0)
+    ranked = []
+    for term, places in holders.items():
+        total = scores[places].sum()
+        lean = (total - usual * len(places)) / (len(places) + _PRIOR_DOCUMENTS)
+        certainty = abs(lean) * len(places) ** 0.5 / max(spread, 0.01)
+        valence = _VALENCE_A_SCORE * lean
+        # Texts that are merely less cheerful than usual do not make a term negative.
+        if certainty >= _LEAST_CERTAIN and abs(valence) >= _WEAKEST and total * lean > 0:
+            ranked.append((abs(lean) * certainty, term, round(float(np.clip(valence, -4, 4)), 1)))
+
+    dismissed = set(Dismissal.objects.values_list("key", flat=True))
+    found: list[Suggestion] = []
+    for _, term, valence in sorted(ranked, reverse=True):
+        places, finder = holders[term], corpus.Finder([term])
+        if len(found) == SHOWN:
+            break
+        if keyed_number(term) in dismissed or any(_same_story(places, holders[other.term]) for other in found):
+            continue
+        typical = max(places, key=lambda place: scores[place] * valence)
+        found.append(Suggestion(term, valence, len(places), finder.excerpt(documents[typical].text)))
+    return Suggestions(found, len(documents))
+
+
+def dismiss(term: str) -> None:
+    Dismissal.objects.get_or_create(key=keyed_number(term))
+
+
+def _newest(kind: str | None) -> Iterator[corpus.Text]:
+    ids = sql.rows(
+        f"SELECT document_id FROM sentiment_mention WHERE coin = 0 AND weight > 0{' AND kind = %s' if kind else ''}"
+        f" ORDER BY published_at DESC, document_id DESC LIMIT {MOST_DOCUMENTS}",
+        [KINDS.index(kind)] if kind else [],
+    )
+    left = _CHARACTERS
+    for document in corpus.read([pk for (pk,) in ids], shared_only=True):
+        yield document._replace(text=document.text[:_CHARACTERS_A_TEXT])
+        left -= min(len(document.text), _CHARACTERS_A_TEXT)
+        if left < 0:
+            return
+
+
+def _unknown_terms(documents: list[corpus.Text], state: versions.State) -> dict[str, list[int]]:
+    """Words and pairs of words that are no part of a known term or coin's name, with the documents that hold each."""
+    coins = {term for coin in coin_specs().values() for term in search_terms(coin)}
+    known = Phrases(dict.fromkeys([*base_lexicon(), *coins, *(key.term for key in state)], True))
+    holders: defaultdict[str, list[int]] = defaultdict(list)
+    content: dict[str, bool] = {}
+    capitals: defaultdict[str, int] = defaultdict(int)
+    for place, document in enumerate(documents):
+        read = tokens(document.text)
+        _count_capitals(read, written(document.text), capitals)
+        for token in read:
+            if token not in content:
+                content[token] = token not in MARKS and is_content(token)
+        free = [token if content[token] else "" for token in read]
+        for start, end, _ in known.find(read):
+            free[start:end] = [""] * (end - start)
+        for term in {*filter(None, free), *(f"{one} {two}" for one, two in pairwise(free) if one and two)}:
+            holders[term].append(place)
+    return {
+        term: places
+        for term, places in holders.items()
+        if len(places) >= FEWEST_DOCUMENTS and all(capitals[word] <= 0 for word in term.split(" "))
+    }
+
+
+def _count_capitals(read: list[str], forms: list[str], capitals: defaultdict[str, int]) -> None:
+    """Names keep bad company without being bad words. They show as capitals inside a sentence in lower case."""
+    if sum(map(str.islower, forms)) * 2 > len(forms):
+        for before, token, form in zip(read, read[1:], forms[1:], strict=False):
+            if before not in STOPS:
+                capitals[token] += -1 if form == token else 1
+
+
+def _same_story(one: list[int], other: list[int]) -> bool:
+    return len(set(one).intersection(other)) * 2 > max(len(one), len(other))

@@ -1,0 +1,1 @@
+from apps.sentiment.admin import documents, series  # noqa: F401

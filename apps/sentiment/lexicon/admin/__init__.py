@@ -1,1 +1,0 @@
-from apps.sentiment.lexicon.admin import draft, suggestions, terms, versions  # noqa: F401

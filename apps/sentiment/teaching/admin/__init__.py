@@ -1,3 +1,0 @@
-from apps.sentiment.teaching.admin import labels, queue, trees, versions
-
-__all__ = ["labels", "queue", "trees", "versions"]

@@ -1,0 +1,157 @@
+"""CSV, whatever its separator and whatever stands above its header."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TextIO
+
+from apps.tables.columns import Columns
+from apps.tables.rows import BadRow, FileError, shown
+from apps.tables.streams import NOT_UTF8, bounded_lines, is_utf8
+
+MAX_ROW = 2**20  # characters
+MAX_COLUMNS = 1000
+HEADER_WITHIN = 50  # lines that are not empty
+SEPARATORS = ",;\t|"
+_ONE_COLUMN = "\x1f"
+_NUMERIC = re.compile(r"\s*[-+]?\d[\d\s.,:/TZe+-]*")
+
+
+class Layout(NamedTuple):
+    separator: str
+    names: list[str]
+    first_line: int  # of the data
+    notes: str = ""  # titles above the header, and the ticker line under it
+
+
+def find_layout(head: Sequence[str], columns: Columns) -> Layout:
+    """Take as the header the line, and with it the separator, that names the most of the wanted fields."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW))
+    lines = [(number, line) for number, line in enumerate(head, 1) if line.strip(SEPARATORS + ' "\r\n')]
+    splits = {mark: [(number, _split(line, mark)) for number, line in lines[:HEADER_WITHIN]] for mark in SEPARATORS}
+    best, best_rank = Layout(",", [], 1), (False, -1, False, False)
+    for mark, rows in splits.items():
+        for index, (number, _) in enumerate(rows):
+            names, last = _header(rows[index : index + 3])
+            found = columns.named_in(names)
+            wordy = not any(_NUMERIC.fullmatch(name) for name in names)
+            numbered = {name for name, column in columns.mapping.items() if column.isdigit() and wordy and found}
+            rank = (not columns.missing(found | numbered), len(found), wordy, len(names) > 1)
+            if rank > best_rank:
+                notes = "".join(head[: number - 1]) + "".join(head[number:last])
+                best, best_rank = Layout(mark, names, last + 1, notes), rank
+            if best_rank[0] and rank[0] and wordy and len(names) > 1 and _same_width(rows[index : index + 3]):
+                break  # data may hold words that name columns too
+    if best_rank[0] and best_rank[1]:
+        return best if len(best.names) > 1 else best._replace(separator=_ONE_COLUMN)
+    if lines and any(lines[0][1].count(mark) >= MAX_COLUMNS and not splits[mark][0][1] for mark in SEPARATORS):
+        raise FileError(f"A file may have {MAX_COLUMNS:,} columns.")
+    return _unnamed(splits, columns, fallback=best if best_rank[1] > 0 else None)
+
+
+def _same_width(rows: list[tuple[int, list[str]]]) -> bool:
+    return len({len(cells) for _, cells in rows}) == 1 and len(rows[0][1]) > 2
+
+
+def _split(line: str, separator: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return []
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return [cell.strip() for cell in cells] if len(cells) <= MAX_COLUMNS else []
+
+
+def _header(rows: list[tuple[int, list[str]]]) -> tuple[list[str], int]:
+    """The names that the first of these rows would give, and the header's last line."""
+    number, names = rows[0]
+    # pandas, and so yfinance, gives the name of the date column a line of its own.
+    for last, cells in rows[1:]:
+        for index, (name, cell) in enumerate(zip(names[:100], cells, strict=False)):
+            is_index = cell in ("Date", "Datetime") and name.lower() in ("", "price", "attributes")
+            if is_index and len(names) > 1 and sum(map(bool, cells)) * 2 <= len(names):
+                return [*names[:index], cell, *names[index + 1 :]], last
+    return names, number
+
+
+def _unnamed(splits: dict[str, list[tuple[int, list[str]]]], columns: Columns, fallback: Layout | None) -> Layout:
+    """A file whose header, if it has one, lacks a required name: the table is where most lines are of one width."""
+    shapes = Counter((mark, len(cells)) for mark, rows in splits.items() for _, cells in rows if len(cells) > 1)
+    # With decimal commas the comma splits every line too, so it loses a tie.
+    mark, width = max(shapes, key=lambda shape: (shapes[shape], shape[0] != ","), default=(",", 1))
+    number, cells = next(((n, cells) for n, cells in splits[mark] if len(cells) == width), (1, []))
+    if not any(_NUMERIC.fullmatch(cell) for cell in cells) and (fallback or width > 1 or not columns.headerless):
+        return fallback or Layout(mark, cells, number + 1)
+    return Layout(mark, unnamed_columns(width, columns), number)
+
+
+def unnamed_columns(width: int, columns: Columns) -> list[str]:
+    return list(columns.headerless.get(width) or (f"column {number}" for number in range(1, width + 1)))
+
+
+class _Feed:
+    """Hands lines to the csv module and remembers those of the current row, so that they can be read again."""
+
+    def __init__(self, text: TextIO) -> None:
+        self.lines = bounded_lines(text, MAX_ROW)
+        self.again: deque[str | None] = deque()
+        self.taken: list[str | None] = []
+        self.size = 0
+
+    def __iter__(self) -> "_Feed":
+        return self
+
+    def __next__(self) -> str:
+        line = self.again.popleft() if self.again else next(self.lines)
+        self.taken.append(line)
+        self.size += len(line or "")
+        if line is None or self.size > MAX_ROW + 2:
+            raise OverflowError
+        return line
+
+
+def read_cells(text: TextIO, layout: Layout, *, whole_rows: bool) -> Iterator[tuple[int, list[str]] | BadRow]:
+    feed = _Feed(text)
+    for _ in range(layout.first_line - 1):
+        next(feed.lines, None)
+    reader = csv.reader(feed, delimiter=layout.separator, skipinitialspace=True, strict=True)
+    width, following, reread_to = len(layout.names), layout.first_line, 0
+    while True:
+        feed.taken, feed.size, line, problem = [], 0, following, ""
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except OverflowError:
+            cells, problem = [], f"the row is longer than {MAX_ROW:,} characters, or a quote is never closed"
+        except csv.Error:
+            cells = _forgiving(feed.taken, layout.separator)
+            problem = "" if len(cells) >= width else "a quote is never closed"
+        following += len(feed.taken)
+        joined = "".join(cells)
+        if not problem:
+            if not joined.strip() or cells[:width] == layout.names:  # joined files repeat their header
+                continue
+            if (len(cells) > width and "".join(cells[width:]).strip()) or (whole_rows and len(cells) < width):
+                problem = f"{len(cells)} cells where {width} were expected, starting {shown(cells[0])}"
+        if not problem:
+            cells += [""] * (width - len(cells))
+            yield (line, cells) if joined.isascii() or is_utf8(joined) else BadRow(line, NOT_UTF8)
+            continue
+        if len(feed.taken) > 1 and line >= reread_to:
+            # A stray quote swallowed the next rows. Each line is read again once at most, to keep time linear.
+            feed.again.extendleft(reversed(feed.taken[1:]))
+            reread_to, following = following - 1, line + 1
+        elif len(feed.taken) > 1:
+            problem += f" (skipped up to line {following - 1})"
+        yield BadRow(line, problem)
+
+
+def _forgiving(lines: list[str | None], separator: str) -> list[str]:
+    """A row whose quotes pair up but have text after them, as in `"Bitcoin" is back`."""
+    texts = [line or "" for line in lines]
+    if sum(line.count('"') for line in texts) % 2 or (len(texts) > 1 and not texts[-1].endswith((" \n", " \r\n"))):
+        return []
+    return next(csv.reader(texts, delimiter=separator, skipinitialspace=True), [])

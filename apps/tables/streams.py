@@ -1,0 +1,193 @@
+"""The lines of a file, unpacked as they are read."""
+
+import bz2
+import io
+import lzma
+import time
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, TextIO
+
+import zstandard
+from zlib_ng import gzip_ng, zlib_ng
+
+from apps.tables.rows import FileError
+
+MAX_UPLOAD_UNPACKED = 500 * 2**20
+MAX_UPLOAD_RATIO = 100  # real exports pack 3 to 30 times
+RATIO_FREE_BYTES = 16 * 2**20
+ZSTD_WINDOW = 2**31  # what the Reddit dumps are packed with
+CHUNK = 2**16
+GLANCE_BYTES = 64 * 2**20  # gzip is read 512 KiB ahead, so its ratio is first seen to be too high past 50 MiB
+GLANCE_CPU_SECONDS = 1
+
+NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
+_WORKBOOK = "This is a spreadsheet workbook. Save the sheet as CSV (UTF-8) and import that."
+_DAMAGED: tuple[Any, ...] = (
+    OSError,
+    EOFError,
+    zlib.error,
+    zlib_ng.error,
+    lzma.LZMAError,
+    zstandard.ZstdError,
+    zipfile.BadZipFile,
+    UnicodeError,
+    NotImplementedError,
+)
+
+
+@contextmanager
+def open_text(path: Path, *, upload: bool = False, progress: Callable[[int], None] | None = None) -> Iterator[TextIO]:
+    """Open a plain or packed file. Bytes that are not UTF-8 come as lone surrogates, so they spoil only their row."""
+    try:
+        if path.exists() and not path.is_file():
+            raise FileError("This is a folder or a pipe, not a file.")
+        file = path.open("rb")
+    except OSError as error:
+        raise FileError(f"Cannot open the file: {error.strerror}.") from error
+    with file:
+        stream = io.BufferedReader(_Chunks(_metered(file, upload, progress)), CHUNK)
+        with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape", newline="") as text:
+            yield text
+
+
+def check_packing(upload: Path) -> None:
+    """Raise FileError if the upload is damaged or unpacks to too much, far sooner than parsing it would."""
+    with open_text(upload, upload=True) as text:
+        while text.buffer.read(CHUNK):
+            pass
+
+
+class _SeenEnough(Exception):
+    pass
+
+
+_glance_ends: ContextVar[float | None] = ContextVar("glance_ends", default=None)
+
+
+@contextmanager
+def glance() -> Iterator[None]:
+    """For a web request: the block is left, with no error, as soon as its reading of files grows costly."""
+    token = _glance_ends.set(time.thread_time() + GLANCE_CPU_SECONDS)
+    try:
+        with suppress(_SeenEnough):
+            yield
+    finally:
+        _glance_ends.reset(token)
+
+
+def bounded_lines(text: TextIO, limit: int) -> Iterator[str | None]:
+    """Each line, or None for one of more than `limit` characters, which is never held whole."""
+    for line in iter(partial(text.readline, limit + 2), ""):
+        if len(line) <= limit or len(line.rstrip("\r\n")) <= limit:
+            yield line
+            continue
+        yield None
+        while line and line[-1] not in "\r\n":
+            line = text.readline(CHUNK)
+
+
+def is_utf8(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(rest))
+        buffer[:size] = rest[:size]
+        self._rest = rest[size:]
+        return size
+
+
+def _metered(file: IO[bytes], upload: bool, progress: Callable[[int], None] | None) -> Iterator[bytes]:
+    unpacked = 0
+    for chunk in _unpacked(file):
+        unpacked += len(chunk)
+        if upload and unpacked > min(MAX_UPLOAD_UNPACKED, max(RATIO_FREE_BYTES, file.tell() * MAX_UPLOAD_RATIO)):
+            raise FileError(
+                f"An upload may unpack to {MAX_UPLOAD_UNPACKED >> 20} MB and {MAX_UPLOAD_RATIO} times its size at "
+                "most. Import this file from the command line."
+            )
+        if (ends := _glance_ends.get()) and (unpacked > GLANCE_BYTES or time.thread_time() > ends):
+            raise _SeenEnough
+        if progress:
+            progress(file.tell())
+        if chunk:
+            yield chunk
+
+
+def _unpacked(file: IO[bytes]) -> Iterator[bytes]:
+    magic = file.read(10)
+    file.seek(0)
+    if magic.startswith(b"\xd0\xcf\x11\xe0"):
+        raise FileError(_WORKBOOK)
+    try:
+        if magic.startswith(b"\x28\xb5\x2f\xfd") or magic[1:4] == b"\x2a\x4d\x18":
+            yield from _zstd_chunks(file)
+            return
+        stream: Any = file
+        if magic.startswith(b"\x1f\x8b"):
+            stream = gzip_ng.GzipNGFile(fileobj=file)  # twice as fast as gzip
+        elif magic.startswith(b"BZh") and magic.endswith(b"1AY&SY"):
+            stream = bz2.BZ2File(file)
+        elif magic.startswith(b"\xfd7zXZ\x00"):
+            stream = lzma.LZMAFile(file)  # noqa: SIM115
+        elif magic.startswith(b"PK\x03\x04"):
+            stream = _only_member(zipfile.ZipFile(_ShortReads(file)))
+        yield from iter(partial(stream.read, CHUNK), b"")
+    except _DAMAGED as error:
+        raise FileError(f"The file is damaged or cut short ({error}). Fetch it again.") from error
+
+
+def _zstd_chunks(file: IO[bytes]) -> Iterator[bytes]:
+    # zstandard's stream_reader takes a cut-off download for a whole one, so the frames are followed here.
+    decompressor = zstandard.ZstdDecompressor(max_window_size=ZSTD_WINDOW)
+    frame = None
+    while packed := file.read(512):  # 512 bytes unpack to 16 MB at most
+        while packed:
+            frame = frame or decompressor.decompressobj()
+            yield frame.decompress(packed)
+            packed, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
+    if frame:
+        raise EOFError("the last zstd frame has no end")
+
+
+class _ShortReads:
+    """zipfile reads an archive's list of files in one go, and makes a large object of each entry."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.seek, self.tell, self.seekable = file, file.seek, file.tell, file.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if size > 4 * CHUNK:
+            raise FileError("The zip holds many files. Unpack it and import the ones you want.")
+        return self._file.read(size)
+
+
+def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
+    members = [item for item in archive.infolist() if not item.is_dir() and not item.filename.startswith("__MACOSX")]
+    if any(item.filename in ("[Content_Types].xml", "mimetype") for item in members):
+        raise FileError(_WORKBOOK)
+    if len(members) != 1:
+        raise FileError(f"The zip holds {len(members)} files. Unpack it and import the ones you want.")
+    # zipfile bounds what one read unpacks for these two methods only.
+    if members[0].flag_bits & 1 or members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise FileError("The zip has a password or an unusual packing method. Unpack it and import the file inside.")
+    return archive.open(members[0])

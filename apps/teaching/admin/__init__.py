@@ -1,0 +1,3 @@
+from apps.teaching.admin import labels, queue, trees, versions
+
+__all__ = ["labels", "queue", "trees", "versions"]

@@ -1,0 +1,92 @@
+"""Importing uploaded files in the background."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from django.db import Error, OperationalError
+
+from apps.core import clock, jobs
+from apps.core.errors import Refusal
+from apps.markets.importing import import_indicator, import_prices
+from apps.sentiment.writing.importing import import_documents
+from apps.tables.rows import BadRow, FileError
+from apps.tables.streams import check_packing
+from apps.uploads import stored_files
+from apps.uploads.models import Content, State, Upload
+
+logger = logging.getLogger(__name__)
+MAX_ATTEMPTS = 3
+PROBLEMS_KEPT = 200
+
+
+def queue(upload: Upload) -> None:
+    Upload.objects.filter(pk=upload.pk, state=State.PREVIEW).update(
+        state=State.QUEUED, attempts=0, percent=0, result=""
+    )
+    jobs.nudge("uploads")
+
+
+def import_waiting() -> None:
+    """This job runs in one place at a time, so an upload found running was cut off. Importing it again is safe."""
+    while upload := Upload.objects.filter(state__in=[State.QUEUED, State.RUNNING]).order_by("id").first():
+        if upload.attempts >= MAX_ATTEMPTS:
+            upload.state, upload.result = State.FAILED, f"The import was cut off {MAX_ATTEMPTS} times. See the log."
+        else:
+            Upload.objects.filter(pk=upload.pk).update(state=State.RUNNING, attempts=upload.attempts + 1)
+            _attempt(upload)
+        upload.save(update_fields=["state", "result", "bad", "problems", "changed_at"])
+        if upload.state != State.PREVIEW:
+            stored_files.remove_file(upload)
+    stored_files.tidy()
+
+
+def _attempt(upload: Upload) -> None:
+    def progress(done: int) -> None:
+        if (percent := 100 * done // max(upload.size, 1)) >= upload.percent + 5:
+            upload.percent = percent
+            Upload.objects.filter(pk=upload.pk).update(percent=percent, changed_at=clock.now())
+
+    try:
+        check_packing(upload.path)
+        upload.result, upload.bad, problems = _import(upload, progress)
+        upload.state, upload.problems = State.DONE, problems[:PROBLEMS_KEPT]
+    except (FileError, Refusal) as error:
+        # An option may settle it, so the file stays for its hour.
+        upload.state, upload.result = State.PREVIEW, f"{error} Nothing was imported."
+    except OperationalError:
+        # A full disk or a restarting database is not the file's doing, so this attempt does not count.
+        Upload.objects.filter(pk=upload.pk).update(attempts=upload.attempts)
+        raise
+    except Error:
+        raise  # the next attempt may pass
+    except Exception:
+        logger.exception("Upload %s failed", upload.pk)
+        upload.state, upload.result = State.FAILED, "The import failed. See the log."
+
+
+def _import(upload: Upload, progress: Callable[[int], None]) -> tuple[str, int, list[BadRow]]:
+    get, spelling = upload.options.get, upload.spelling
+    coin = upload.coin.symbol if upload.coin else None
+    if upload.content == Content.DOCUMENTS:
+        report = import_documents(
+            [upload.path],
+            source=get("source"),
+            kind=get("kind"),
+            coin=coin,
+            mapping=dict(spelling.mapping),
+            timezone=spelling.timezone,
+            date_order=spelling.date_order,
+            upload=True,
+            progress=progress,
+        )
+        summary = f"{report.added:,} added, {report.known:,} already known, {report.bad:,} bad."
+        return summary, report.bad, [row for _, row in report.problems]
+    if upload.content == Content.PRICES:
+        given: dict[str, Any] = {name: get(name) for name in ("interval", "venue", "quote")}
+        given["first_day"] = upload.first_day
+        outcome = import_prices(upload.path, coin=coin or "", spelling=spelling, progress=progress, **given)
+    else:
+        given = {name: get(name) for name in ("name", "provider")}
+        outcome = import_indicator(upload.path, coin=coin, spelling=spelling, progress=progress, **given)
+    return " ".join([f"{outcome.summary}.", *outcome.notes]), outcome.bad, outcome.problems
