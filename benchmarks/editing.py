@@ -11,7 +11,7 @@ from tests.support.installation import Installation
 
 SCRIPT = f"""
 import time
-from apps.core import markers
+from apps.sentiment.models import RescoreRequest
 from apps.sentiment import editions, publishing
 from apps.lexicon.versions import Change, publish_changes
 from apps.sentiment.models import Batch
@@ -29,7 +29,7 @@ publishing.catch_up()
 editions.reader_for(editions.wanted())
 (_, some, _) = sorted([edit(-3), edit(3), edit(-2)])
 edit(None)
-everything = timed(lambda: markers.bump(editions.GENERATION))
+everything = timed(RescoreRequest.objects.create)
 print(f"Rescoring all {{everything[1]:,}} documents: {{everything[0]:.1f}} s")
 print(f"An edit that touches {{some[1]:,}}: {{some[0]:.1f}} s, {{everything[0] / some[0]:.0f}}x sooner")
 """

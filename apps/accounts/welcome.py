@@ -6,7 +6,7 @@ from django.db import transaction
 
 from apps.accounts import keys
 from apps.accounts.models import ApiKey, Scope
-from apps.core import markers
+from apps.core.setup import first_time
 
 
 class Credentials(NamedTuple):
@@ -27,7 +27,7 @@ class Credentials(NamedTuple):
 @transaction.atomic
 def first_credentials() -> Credentials | None:
     """Make the first admin and API key, once, unless the operator has already made a user."""
-    if not markers.first_time("welcomed") or User.objects.exists():
+    if not first_time("welcomed") or User.objects.exists():
         return None
     password = secrets.token_hex(12)
     user = User.objects.create_superuser("admin", password=password)

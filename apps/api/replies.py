@@ -10,7 +10,8 @@ from cachetools import LRUCache
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from xxhash import xxh3_128_hexdigest
 
-from apps.core import clock, markers, sql
+from apps.core import clock, sql
+from apps.markets import data_version
 from apps.sentiment.storage.revisions import VISIBLE_BATCH
 
 _CACHE_BYTES = 12_000_000
@@ -59,9 +60,7 @@ def cache_key(request: HttpRequest) -> Hashable | None:
     if len(query) + len(request.body) > _LONGEST_CACHED_REQUEST:
         return None
     now = clock.epoch(clock.now())
-    state = sql.rows(
-        f"SELECT ({VISIBLE_BATCH}), (SELECT value FROM core_marker WHERE name = %s)", [now, markers.MARKETS]
-    )
+    state = sql.rows(f"SELECT ({VISIBLE_BATCH}), ({data_version.QUERY})", [now])
     return (
         request.method,
         request.scheme,

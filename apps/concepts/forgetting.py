@@ -6,15 +6,13 @@ from django.db import transaction
 from xxhash import xxh3_64_intdigest
 
 from apps.concepts import texts, vectors
-from apps.concepts.models import ConceptVersion, Embedding
+from apps.concepts.models import ConceptVersion, Embedding, EmbeddingChecks
 from apps.core import locks
-from apps.core.models import Marker
 from apps.documents import search
 from apps.documents.models import Document, Source
 from ml.concepts.embeddings import starter
 from ml.text.tokens import words
 
-_CHECKED = "embeddings checked against erasures"
 _FIRST_LOOK = 3
 
 
@@ -27,15 +25,15 @@ def forget() -> None:
         hidden = list(Source.objects.filter(share_text=False).values_list("pk", flat=True))
         erased = Document.objects.exclude(erased_at=None).count()
         state = xxh3_64_intdigest(f"{erased} {sorted(hidden)}".encode()) >> 1
-        if (erased or hidden) and not Marker.objects.filter(name=_CHECKED, value=state).exists():
+        if (erased or hidden) and not EmbeddingChecks.objects.filter(erasures=state).exists():
             for embedding in trained:
                 _forget_in(embedding)
-            Marker.objects.update_or_create(name=_CHECKED, defaults={"value": state})
+            EmbeddingChecks.objects.update_or_create(pk=1, defaults={"erasures": state})
 
 
 def check_again() -> None:
     """For new embeddings: a document may have been erased while they were trained."""
-    Marker.objects.filter(name=_CHECKED).delete()
+    EmbeddingChecks.objects.update(erasures=None)
 
 
 def _forget_in(embedding: Embedding) -> None:

@@ -144,3 +144,13 @@ class Causality(Concept):
         proxy = True
         default_permissions = ()
         verbose_name_plural = "causality"
+
+
+class EmbeddingChecks(models.Model):
+    """A single row: what the jobs that look after the embeddings last saw."""
+
+    retraining_checked_at = models.BigIntegerField(null=True, help_text="Epoch seconds")
+    erasures = models.BigIntegerField(null=True, help_text="A hash of what was erased or withheld.")
+
+    def __str__(self) -> str:
+        return "embedding checks"

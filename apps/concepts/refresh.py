@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
 from apps.concepts import forgetting, texts, updating, vectors, versions
-from apps.concepts.models import Concept, Embedding
+from apps.concepts.models import Concept, Embedding, EmbeddingChecks
 from apps.core import clock, jobs, locks, processes
-from apps.core.models import Marker
 from ml.concepts.corpus import CHARACTERS_READ
 
 SAMPLED, NEWEST = 150_000, 30_000
@@ -15,7 +14,6 @@ MOST_CHARACTERS = 25_000_000
 # Every retraining revises the concepts' history, so a trickle of documents waits.
 ENOUGH_CHANGE = 0.05
 LONGEST_WAIT = timedelta(days=7)
-_CHECKED = "embeddings checked at"
 _ASKED = 0
 
 
@@ -72,14 +70,16 @@ def _sample(pool: texts.Pool) -> Iterator[str]:
 
 
 def ask_for_training() -> None:
-    Marker.objects.update_or_create(name=_CHECKED, defaults={"value": _ASKED})
+    EmbeddingChecks.objects.update_or_create(pk=1, defaults={"retraining_checked_at": _ASKED})
     jobs.nudge("embeddings")
 
 
 def refresh_daily() -> None:
     """The scheduled job. Training gets a process of its own, which gives its memory back."""
     now = clock.epoch(clock.now())
-    checked = Marker.objects.get_or_create(name=_CHECKED, defaults={"value": now})[0].value
-    if now - checked >= clock.DAY:
-        Marker.objects.filter(name=_CHECKED).update(value=now)
+    checked = EmbeddingChecks.objects.get_or_create(pk=1)[0].retraining_checked_at
+    due = checked is not None and now - checked >= clock.DAY
+    if due or checked is None:
+        EmbeddingChecks.objects.update(retraining_checked_at=now)
+    if due:
         processes.run_command("train_concepts", *["--force"] * (checked == _ASKED), timeout=timedelta(minutes=50))

@@ -14,11 +14,19 @@ class JobState(models.Model):
         return self.name
 
 
-class Marker(models.Model):
-    """A named number: a set-up step that is done, or the version of some data that replies are cached on."""
+class SetupStep(models.Model):
+    """Something that is done once for an installation, and has been."""
 
     name = models.CharField(max_length=100, primary_key=True)
-    value = models.BigIntegerField(default=1)
 
     def __str__(self) -> str:
         return self.name
+
+
+class Pepper(models.Model):
+    """A single row: the fingerprint of the key pepper that this database was made with."""
+
+    fingerprint = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return "key pepper"

@@ -10,9 +10,9 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils.module_loading import import_string, module_has_submodule
 
-from apps.core import checks, locks, markers
+from apps.core import checks, locks
 from apps.core.hashing import keyed_number
-from apps.core.models import Marker
+from apps.core.models import Pepper, SetupStep
 
 
 def ensure_set_up() -> None:
@@ -29,13 +29,18 @@ def ensure_set_up() -> None:
 
 def seed() -> None:
     """Run each app's `seed.seed()` once, lowest app first, so that defaults an admin deleted stay deleted."""
-    done = set(Marker.objects.values_list("name", flat=True))
+    done = set(SetupStep.objects.values_list("name", flat=True))
     for app in reversed(list(apps.get_app_configs())):
         name = f"seeded:{app.label}"
         if name not in done and app.name.startswith("apps.") and module_has_submodule(app.module, "seed"):
             with transaction.atomic():
-                if markers.first_time(name):
+                if first_time(name):
                     import_string(f"{app.name}.seed.seed")()
+
+
+def first_time(step: str) -> bool:
+    """True once per installation. Call it in the transaction that does the step."""
+    return SetupStep.objects.get_or_create(name=step)[1]
 
 
 def _is_behind() -> bool:
@@ -46,11 +51,11 @@ def _is_behind() -> bool:
 def check_pepper() -> None:
     # Only before its first use, since it can never change afterwards.
     is_weak = settings.HOSTED and len(settings.KEY_PEPPER) < checks.SHORTEST_SECRET
-    if is_weak and not Marker.objects.filter(name="pepper").exists():
+    if is_weak and not Pepper.objects.exists():
         needed = f"{checks.SHORTEST_SECRET} or more random characters"
         raise ImproperlyConfigured(f"CRYPTOSENT_KEY_PEPPER needs {needed}. Unset it to have one made.")
     fingerprint = keyed_number("pepper")
-    if Marker.objects.get_or_create(name="pepper", defaults={"value": fingerprint})[0].value != fingerprint:
+    if Pepper.objects.get_or_create(pk=1, defaults={"fingerprint": fingerprint})[0].fingerprint != fingerprint:
         raise ImproperlyConfigured(
             "This database was made with another key pepper, so its API keys and author hashes would not match. "
             "Use its data folder, or set CRYPTOSENT_KEY_PEPPER to the text of the key_pepper file there."

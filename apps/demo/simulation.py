@@ -10,9 +10,9 @@ from apps.concepts import updating
 from apps.core import clock, locks
 from apps.core.clock import DAY, HOUR
 from apps.core.errors import Forbidden
-from apps.core.models import Marker
 from apps.demo import chatter
 from apps.demo.market import PRICES, Market
+from apps.demo.models import Simulation
 from apps.demo.track_record import replay
 from apps.documents import intake, sources
 from apps.documents.models import Source
@@ -35,15 +35,15 @@ def simulate(report: Callable[[str], None] = lambda _: None) -> None:
         raise Forbidden("Simulated data belongs in the demo's own database. Run `cryptosent up --demo`.")
     with locks.held("simulate", wait=True):
         now = clock.epoch(clock.now())
-        first_run = Marker.objects.get_or_create(name="simulation began", defaults={"value": now})[0].value
-        done = Marker.objects.get_or_create(name="simulated until")[0]
+        progress = Simulation.objects.get_or_create(pk=1, defaults={"began_at": now})[0]
+        first_run = progress.began_at
         market = Market(first_run, now)
-        if new_hour := now // HOUR != done.value // HOUR:
+        if new_hour := now // HOUR != progress.done_until // HOUR:
             report("Simulating prices")
-            _store_market(market, done.value, now)
+            _store_market(market, progress.done_until, now)
         report("Simulating news and posts")
         _store_documents(
-            market, first_run, min(max(done.value, now // DAY * DAY - chatter.DAYS_BEFORE * DAY), now), now
+            market, first_run, min(max(progress.done_until, now // DAY * DAY - chatter.DAYS_BEFORE * DAY), now), now
         )
         publishing.catch_up(report)
         if new_hour:
@@ -53,8 +53,8 @@ def simulate(report: Callable[[str], None] = lambda _: None) -> None:
             replay(since=clock.now().date() - timedelta(FORECAST_DAYS))
             issuing.issue_due()
         _store_quotes(market, now)
-        done.value = now
-        done.save()
+        progress.done_until = now
+        progress.save()
 
 
 def _store_market(market: Market, since: int, now: int) -> None:

@@ -5,7 +5,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from apps.core import markers
+from apps.markets import data_version
 from apps.markets.coins import MARKET
 from apps.markets.models import Alias, Coin
 
@@ -53,7 +53,7 @@ class CoinAdmin(admin.ModelAdmin):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        markers.bump(markers.MARKETS)
+        data_version.bump()
 
     def also_called(self, coin: Coin) -> str:
         return ", ".join(alias.text for alias in coin.aliases.all())

@@ -11,8 +11,9 @@ from typing import NamedTuple, TypedDict
 
 from django.db import transaction
 
-from apps.core import clock, markers, sql
+from apps.core import clock, sql
 from apps.core.clock import DAY, HOUR
+from apps.markets import data_version
 from apps.markets.coins import coin_ids
 from apps.markets.counts import Counts, new_or_changed
 
@@ -79,7 +80,7 @@ def store(coin_id: int, bars: Iterable[Bar], *, interval: int, venue: str, quote
             hours = _latest((coin_id, HOUR, venue, quote, False), min(days), max(days) + DAY - 1)
             _append((coin_id, DAY, venue, quote, True), _whole_days(hours))
         if fresh:
-            markers.bump(markers.MARKETS)
+            data_version.bump()
     return counts
 
 

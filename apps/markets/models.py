@@ -95,3 +95,12 @@ class IndicatorValue(models.Model):
 
     def __str__(self) -> str:
         return f"{self.start:%Y-%m-%d}: {self.value}"
+
+
+class DataVersion(models.Model):
+    """A single row, whose number rises with every change to coins or candles. Replies are cached on it."""
+
+    number = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"version {self.number}"

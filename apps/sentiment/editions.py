@@ -8,17 +8,14 @@ from django.conf import settings
 from xxhash import xxh3_128_hexdigest
 
 from apps.core.errors import Invalid
-from apps.core.models import Marker
 from apps.documents.records import METRICS
 from apps.lexicon import versions
 from apps.markets.coins import coin_specs
-from apps.sentiment.models import Batch, Edition, EngagementWeights, ScorerChoice
+from apps.sentiment.models import Batch, Edition, EngagementWeights, RescoreRequest, ScorerChoice
 from ml.text import scorers
 from ml.text.coins import CoinSpec
 from ml.text.lexicon import Override
 from ml.text.reader import Reader
-
-GENERATION = "rescorings"
 
 
 def scorer_paths() -> dict[str, str]:
@@ -40,7 +37,7 @@ def describe(scorer: str | None = None) -> Edition:
         "lexicon_version": versions.current_number(),
         "coins": [[pk, coin.symbol, coin.name, list(coin.aliases)] for pk, coin in coin_specs().items()],
         "multipliers": EngagementWeights.objects.values(*METRICS).get(),
-        "generation": Marker.objects.filter(name=GENERATION).values_list("value", flat=True).first() or 0,
+        "generation": RescoreRequest.objects.count(),
     }
     return Edition(digest=xxh3_128_hexdigest(orjson.dumps(parts)), **parts)
 

@@ -44,6 +44,24 @@ class EngagementWeights(models.Model):
         return "Engagement weights"
 
 
+class RescoreRequest(models.Model):
+    """A request to score every document again. Their count is an edition's `generation`."""
+
+    def __str__(self) -> str:
+        return f"rescoring {self.pk}"
+
+
+class SourceSpan(models.Model):
+    """The first and last day that a source has covered by file or API, in epoch seconds."""
+
+    source = models.IntegerField(primary_key=True)
+    first_day = models.BigIntegerField()
+    last_day = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"span of source {self.source}"
+
+
 class Edition(models.Model):
     """Everything besides the documents that scores and weights depend on. A change in any of it revises history."""
 

@@ -62,7 +62,7 @@ def checks_fail_on_damage(harness):
     assert "1 accepted documents are lost" in checks.documents()
 
     sql('DELETE FROM sentiment_revision WHERE series = 0 AND "interval" = 86400')
-    sql("INSERT INTO core_marker VALUES ('markets', 1000) ON CONFLICT (name) DO UPDATE SET value = 1000")  # the cache
+    sql("INSERT INTO markets_dataversion VALUES (1, 1000) ON CONFLICT (id) DO UPDATE SET number = 1000")  # the cache
     assert "Buckets differ" in " ".join(checks.buckets(rescore=False))
     assert "missing from the series" in " ".join(checks.counts())
     assert "has changed" in " ".join(checks.vintages())

@@ -4,7 +4,7 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from apps.core import checks, setup
-from apps.core.models import Marker
+from apps.core.models import Pepper
 from apps.operations.management.commands.worker import default_processes
 from tests.support.installation import Installation
 
@@ -39,7 +39,7 @@ def test_a_weak_pepper_is_refused_unless_the_data_already_depends_on_it(db, sett
     settings.KEY_PEPPER, settings.HOSTED = "weak", True
     with pytest.raises(ImproperlyConfigured, match="KEY_PEPPER needs"):
         setup.check_pepper()
-    assert not Marker.objects.filter(name="pepper").exists()
+    assert not Pepper.objects.exists()
     for settings.HOSTED in (False, True):
         setup.check_pepper()
 

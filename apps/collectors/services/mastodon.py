@@ -6,10 +6,10 @@ from datetime import timedelta
 from typing import Any
 
 from apps.collectors.client import Client, json_of
+from apps.collectors.errors import CollectorError
 from apps.collectors.interface import (
     FIXED,
     Collector,
-    CollectorError,
     Cursor,
     Lookup,
     Page,

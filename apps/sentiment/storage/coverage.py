@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from apps.core import clock
 from apps.core.clock import DAY, HOUR
-from apps.core.models import Marker
 from apps.documents.models import Parcel
-from apps.sentiment.models import Batch
+from apps.sentiment.models import Batch, SourceSpan
 from apps.sentiment.storage import revisions
 
 SOURCE, KINDS, ACTIVE, COVERED, PROMPTLY_ACTIVE, PROMPTLY_COVERED, COVERED_IN_TIME = range(7)
@@ -68,13 +67,13 @@ def _spans(parcels: Iterable[Parcel]) -> Iterator[tuple[int, int, int, int, bool
         for day in covered_days:
             yield source, kinds[source], day, day + DAY, True
         # A source that is not polled is active from the first day it ever covered to the last.
-        for edge, day in (("first", min(covered_days)), ("last", max(covered_days))):
-            marker = Marker.objects.get_or_create(name=f"{edge} day of source {source}", defaults={"value": day})[0]
-            if day < marker.value if edge == "first" else day > marker.value:
-                yield source, kinds[source], min(day, marker.value), max(day, marker.value), False
-                marker.value = day
-                marker.save()
-        yield source, kinds[source], min(covered_days), max(covered_days), False
+        first, last = min(covered_days), max(covered_days)
+        span = SourceSpan.objects.get_or_create(source=source, defaults={"first_day": first, "last_day": last})[0]
+        for start, end in ((first, span.first_day), (span.last_day, last), (first, last)):
+            if start < end:
+                yield source, kinds[source], start, end, False
+        span.first_day, span.last_day = min(first, span.first_day), max(last, span.last_day)
+        span.save()
 
 
 def shares(starts: range, batch: int, kinds: int, *, first: bool) -> tuple[NDArray, NDArray, NDArray, NDArray]:

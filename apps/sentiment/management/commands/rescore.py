@@ -1,7 +1,7 @@
 from typing import Any
 
-from apps.core import commands, markers
-from apps.sentiment import editions
+from apps.core import commands
+from apps.sentiment.models import RescoreRequest
 from apps.sentiment.writing import publishing
 
 
@@ -9,5 +9,5 @@ class Command(commands.Command):
     help = "Score every document again, as after an upgrade that ships a better model. Earlier `as_of` reads are kept."
 
     def handle(self, **options: Any) -> None:
-        markers.bump(editions.GENERATION)
+        RescoreRequest.objects.create()
         publishing.catch_up(self.stderr.write)
