@@ -18,6 +18,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
+	$(BIN)/python .ci/check_tables.py
 	CRYPTOSENT_HOME=$(VENV)/home $(BIN)/mypy
 	CRYPTOSENT_HOME=$(VENV)/home $(BIN)/cryptosent makemigrations --check --dry-run
 

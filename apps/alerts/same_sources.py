@@ -7,10 +7,10 @@ import numpy as np
 from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
-from apps.core import clock, sql
+from apps.core import clock
 from apps.core.clock import DAY, HOUR
 from apps.documents.models import Source
-from apps.sentiment.storage import coverage, revisions
+from apps.sentiment.storage import coverage, revisions, selections
 from apps.sentiment.storage.mentions import SCORE_UNIT
 
 FEWEST_SHARED = {HOUR: 24, DAY: 7}
@@ -63,15 +63,7 @@ def _covering(starts: range, batch: int) -> tuple[dict[int, NDArray], set[int]]:
 
 def _sums(coin_id: int, starts: range) -> NDArray:
     """Rows of source, bucket start, volume, weight and weighted score."""
-    found = sql.rows(
-        f"SELECT d.source_id, m.published_at / {starts.step} * {starts.step}, count(*), sum(m.weight),"
-        " sum(CAST(m.weight AS BIGINT) * m.score)"
-        " FROM sentiment_mention m JOIN documents_document d ON d.id = m.document_id"
-        ' WHERE m.coin = %s AND m.published_at >= %s AND m.published_at < %s AND NOT m."copy" AND NOT m.spam'
-        " GROUP BY 1, 2",
-        [coin_id, starts.start, starts[-1] + starts.step],
-    )
-    return np.array(found, float).reshape(-1, 5)
+    return np.array(selections.sums_by_source(coin_id, starts), float).reshape(-1, 5)
 
 
 @cached(LRUCache(50), lock=threading.Lock())

@@ -6,10 +6,12 @@ import numpy as np
 from django.db import transaction
 from numpy.typing import NDArray
 
-from apps.concepts import sums, texts, vectors
+from apps.concepts import sums, vectors
 from apps.concepts.models import ConceptVersion
 from apps.concepts.sums import SCORED, UNREAD
 from apps.core import locks, sql
+from apps.documents import reading
+from apps.markets.coins import all_ids
 from apps.sentiment.models import Batch
 from apps.sentiment.storage import mentions
 from ml.concepts.relevance import term_scores
@@ -30,8 +32,7 @@ class Builder:
             if batch is None or batch.visible_at is None:
                 return False
             found = mentions.of_days(days)
-        prompt = sql.integers(np.unique(found["document_id"][~found["late"]]))
-        ingested = sql.rows(f"SELECT id, ingested_at FROM documents_document WHERE {sql.among('id')}", [prompt])
+        ingested = reading.fields(np.unique(found["document_id"][~found["late"]]), "ingested_at")
         grouped = sums.Days(found, dict(ingested))
         versions = [version for version in self._versions if not wanted[version.pk].isdisjoint(days.tolist())]
         scores = {version: _stored_scores(version, days, grouped.documents) for version in versions}
@@ -50,7 +51,7 @@ class Builder:
         needy = [version for version, row in zip(scores, lacking, strict=True) if row.any()]
         scorers = [self._scorer(version).score for version in needy]
         ids, fresh = [], []
-        for pk, text in texts.read(documents[lacking.any(axis=0)], shown=False):
+        for pk, text in reading.texts(documents[lacking.any(axis=0)], shown=False):
             found = words(text)
             ids.append(pk)
             fresh.append([score(found) for score in scorers])
@@ -90,7 +91,7 @@ def _write(version: ConceptVersion, days: NDArray, batch: int, grouped: sums.Day
     day_rows = [(version.pk, day, batch, packed) for day, packed in by_day]
 
     these = f"FROM concepts_bucket WHERE {sql.among('coin')} AND {_of_days()}"
-    parameters = [sql.integers(mentions.all_series()), version.pk, sql.integers(days)]
+    parameters = [sql.integers(all_ids()), version.pk, sql.integers(days)]
     held = {
         row[:4]: row[4] for row in sql.rows(f"SELECT coin, day, first_count, usable_at, first_mean {these}", parameters)
     }

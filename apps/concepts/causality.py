@@ -7,13 +7,14 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.concepts import series, sidecar, texts, versions
+from apps.concepts import series, sidecar, versions
 from apps.concepts.models import SENTIMENT, ConceptVersion
 from apps.core import clock
 from apps.core.errors import Invalid
 from apps.markets import candles, indicators
 from apps.markets.coins import coin_ids
 from apps.sentiment.reading.series import View
+from apps.sentiment.storage import selections
 
 TARGETS = {"price": "price", "tx_count": "transaction count"}
 LEVEL = 0.05
@@ -113,7 +114,7 @@ def _signals(names: Sequence[str] | None) -> dict[str, ConceptVersion | None]:
 def _days(start: datetime | None, end: datetime | None) -> range:
     if start and end and start > end:
         raise Invalid("`from` must not be later than `to`.", field="from")
-    published = texts.days_published()
+    published = selections.days_published()
     low = max(published.start, clock.epoch(start) // clock.DAY * clock.DAY if start else 0)
     today = clock.epoch(clock.now()) // clock.DAY * clock.DAY
     return range(low, max(low, min(published.stop, today, clock.epoch(end) if end else today)), clock.DAY)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from django.db import transaction
 from xxhash import xxh3_64_intdigest
 
-from apps.concepts import texts, vectors
+from apps.concepts import vectors
 from apps.concepts.models import ConceptVersion, Embedding, EmbeddingChecks
 from apps.core import locks
-from apps.documents import search
-from apps.documents.models import Document, Source
+from apps.documents import reading, search
+from apps.documents.models import Document
 from ml.concepts.embeddings import starter
 from ml.text.tokens import words
 
@@ -22,7 +22,7 @@ def forget() -> None:
         trained = list(vectors.described().exclude(data=None))
         if not trained:
             return
-        hidden = list(Source.objects.filter(share_text=False).values_list("pk", flat=True))
+        hidden = reading.withheld_sources()
         erased = Document.objects.exclude(erased_at=None).count()
         state = xxh3_64_intdigest(f"{erased} {sorted(hidden)}".encode()) >> 1
         if (erased or hidden) and not EmbeddingChecks.objects.filter(erasures=state).exists():
@@ -55,5 +55,5 @@ def _is_held(term: str) -> bool:
     return any(
         search.holds(words(text), tokens)
         for limit in (_FIRST_LOOK, None)
-        for _, text in texts.read(search.candidates(tokens, limit=limit), shown=True)
+        for _, text in reading.texts(search.candidates(tokens, limit=limit), shown=True)
     )

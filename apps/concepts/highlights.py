@@ -7,13 +7,14 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from apps.concepts import series, texts, versions
+from apps.concepts import series, versions
 from apps.concepts.models import ConceptVersion
 from apps.concepts.sums import SCORED
 from apps.core import clock, sql
 from apps.core.errors import Invalid
 from apps.markets.coins import MARKET_ID, coin_ids
 from apps.sentiment.reading.listing import document_rows
+from apps.sentiment.storage import selections
 from apps.sentiment.storage.mentions import SCORE_UNIT
 
 DOCUMENTS, MAX_DOCUMENTS = 10, 100
@@ -80,7 +81,7 @@ def strongest(version: ConceptVersion, coins: Iterable[int], days: range, limit:
 
 def weeks(version: ConceptVersion, coin_id: int) -> list[Week]:
     """Every week with a mean, from Monday, oldest first."""
-    days = texts.days_published()
+    days = selections.days_published()
     if not days:
         return []
     starts = range((days.start - _MONDAY) // WEEK * WEEK + _MONDAY, days.stop, WEEK)

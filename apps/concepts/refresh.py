@@ -4,9 +4,11 @@ import random
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
-from apps.concepts import forgetting, texts, updating, vectors, versions
+from apps.concepts import forgetting, updating, vectors, versions
 from apps.concepts.models import Concept, Embedding, EmbeddingChecks
 from apps.core import clock, jobs, locks, processes
+from apps.documents import reading
+from apps.sentiment.storage import selections
 from ml.concepts.corpus import CHARACTERS_READ
 
 SAMPLED, NEWEST = 150_000, 30_000
@@ -22,7 +24,7 @@ def refresh(
 ) -> None:
     """Retrain if it is due, then return once every concept's series is up to date. `until` leaves out later text."""
     with locks.held("embeddings", wait=True):
-        pool = texts.Pool(end=until)
+        pool = selections.Pool(end=until)
         count, corpus, newest_time = pool.summary()
         if count and (force or _is_due(vectors.newest(), count, corpus)):
             report(f"Training embeddings on {count:,} documents")
@@ -44,7 +46,7 @@ def _is_due(last: Embedding, count: int, corpus: str) -> bool:
     return corpus != last.corpus and (changed_much or clock.now() - last.created_at >= LONGEST_WAIT)
 
 
-def _train(pool: texts.Pool, count: int, corpus: str, newest_time: int) -> None:
+def _train(pool: selections.Pool, count: int, corpus: str, newest_time: int) -> None:
     from ml.concepts import training
 
     embeddings, own = training.train(_sample(pool), trained_until=newest_time)
@@ -58,12 +60,12 @@ def _train(pool: texts.Pool, count: int, corpus: str, newest_time: int) -> None:
     forgetting.check_again()
 
 
-def _sample(pool: texts.Pool) -> Iterator[str]:
+def _sample(pool: selections.Pool) -> Iterator[str]:
     """From all of history, and the newest besides, so that new words are learnt however long the history is."""
     ids = sorted({*pool.sample(SAMPLED), *pool.newest(NEWEST)})
     random.Random(0).shuffle(ids)
     room = MOST_CHARACTERS
-    for _, text in texts.read(ids, shown=True, characters=CHARACTERS_READ):
+    for _, text in reading.texts(ids, shown=True, characters=CHARACTERS_READ):
         if (room := room - len(text)) < 0:
             return
         yield text

@@ -7,12 +7,14 @@ from typing import TypedDict
 
 from cachetools import LRUCache, cached
 
-from apps.concepts import sidecar, texts, vectors
+from apps.concepts import sidecar, vectors
 from apps.concepts.models import Embedding
 from apps.core import clock
 from apps.core.errors import Invalid
+from apps.documents import reading
 from apps.markets.coins import MARKET, coin_ids
 from apps.sentiment.reading.series import kind_mask
+from apps.sentiment.storage import selections
 from ml.concepts.clusters import keywords
 
 COUNT, MAX_COUNT = 50, 100
@@ -52,8 +54,8 @@ def topic_rows(
     if start > end:
         raise Invalid("`from` must not be later than `to`.", field="from")
     (coin_id,) = coin_ids([coin], market=True, field="coin").values()
-    ids = sorted(texts.Pool(coin_id, start, end, kind_mask(kinds), spam=False).sample(SAMPLED))
-    sample = [text for _, text in texts.read(ids, shown=True, characters=_CHARACTERS)]
+    ids = sorted(selections.Pool(coin_id, start, end, kind_mask(kinds), spam=False).sample(SAMPLED))
+    sample = [text for _, text in reading.texts(ids, shown=True, characters=_CHARACTERS)]
     return [
         TopicRow(rank=rank, keywords=topic["keywords"], documents=topic["texts"], share=round(topic["share"], 4))
         for rank, topic in enumerate(sidecar.call("topics", sample, count) if sample else [], 1)

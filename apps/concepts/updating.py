@@ -13,9 +13,9 @@ from apps.concepts.building import Builder
 from apps.concepts.models import Bucket, ConceptVersion, DayScores
 from apps.core import clock, locks, sql
 from apps.documents.models import Parcel
-from apps.markets.coins import MARKET_ID
+from apps.markets.coins import MARKET_ID, all_ids
 from apps.sentiment.models import Batch
-from apps.sentiment.storage import mentions, revisions
+from apps.sentiment.storage import revisions, selections
 from apps.sentiment.writing import publishing
 
 RUN_SECONDS = 20
@@ -67,14 +67,8 @@ def _changed_days(after: int, batch: int) -> dict[int, int]:
     """For each day revised since then, the newest batch to do so."""
     # Every new document shows in the market's day. A new edition can also move one between coins, which does not.
     editions = Batch.objects.filter(pk__gte=after, pk__lte=batch).values("edition").distinct()
-    series = mentions.all_series() if after and len(editions[:2]) > 1 else [MARKET_ID]
-    return dict(
-        sql.rows(
-            f'SELECT start, max(batch_id) FROM sentiment_revision WHERE {sql.among("series")} AND "interval" = %s'
-            " AND batch_id > %s AND batch_id <= %s GROUP BY start",
-            [sql.integers(series), clock.DAY, after, batch],
-        )
-    )
+    series = all_ids() if after and len(editions[:2]) > 1 else [MARKET_ID]
+    return revisions.days_changed(series, after, batch)
 
 
 def _unbuilt(version: ConceptVersion, changed: dict[int, int]) -> set[int]:
@@ -87,10 +81,9 @@ def _groups(days: set[int]) -> Iterator[NDArray]:
     """Newest first, since those are the days that readers ask for."""
     group: list[int] = []
     size = 0
-    count = "SELECT count(*) FROM sentiment_mention WHERE coin = %s AND published_at >= %s AND published_at < %s"
     for day in sorted(days, reverse=True):
         group.append(day)
-        size += sql.rows(count, [MARKET_ID, day, day + clock.DAY])[0][0]
+        size += selections.count_on(day)
         if size >= DOCUMENTS_AT_ONCE or len(group) == _DAYS_AT_ONCE:
             yield np.array(group[::-1])
             group, size = [], 0
@@ -111,7 +104,7 @@ def _retire(in_use: Sequence[ConceptVersion]) -> list[ConceptVersion]:
 def _sweep() -> None:
     old = ConceptVersion.objects.filter(swept=False, replaced_at__lt=clock.now() - _READERS_DONE)
     for pk in old.values_list("pk", flat=True):
-        for coin in mentions.all_series():
+        for coin in all_ids():
             Bucket.objects.filter(version=pk, coin=coin).delete()
         DayScores.objects.filter(version=pk).delete()
         old.filter(pk=pk).update(swept=True)

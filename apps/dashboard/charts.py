@@ -2,13 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from apps.core import sql
 from apps.core.clock import DAY, HOUR
 from apps.core.errors import Invalid
 from apps.documents.records import KINDS
 from apps.insights.periods import ALL_KINDS, Period, means, sums_by_kind
 from apps.markets import candles
-from apps.sentiment.storage import coverage, revisions, sums
+from apps.sentiment.storage import coverage, revisions, selections, sums
 
 WEEK = 7 * DAY
 RANGES = {"48h": 2 * DAY, "7d": WEEK, "30d": 30 * DAY, "90d": 90 * DAY, "1y": 365 * DAY, "All": None}
@@ -38,8 +37,7 @@ def buckets(coin_id: int, name: str, period: Period) -> range:
 
 
 def _first_time(coin_id: int, otherwise: int) -> int:
-    ((document,),) = sql.rows("SELECT min(published_at) FROM sentiment_mention WHERE coin = %s", [coin_id])
-    return min([document or otherwise, *candles.span(coin_id)[:1]])
+    return min([selections.first_time(coin_id) or otherwise, *candles.span(coin_id)[:1]])
 
 
 def chart(coin_id: int, starts: range) -> Chart:

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from apps.core import clock, sql
+from apps.core import clock
 from apps.core.clock import DAY
 from apps.insights.periods import Period
 from apps.markets.coins import MARKET_ID
+from apps.sentiment.storage import selections
 
 
 class Moment(NamedTuple):
@@ -26,8 +27,7 @@ def day_of(time: int) -> str:
 
 
 def newest_document(coin_id: int) -> int | None:
-    query = "SELECT max(published_at) FROM sentiment_mention WHERE coin = %s AND published_at <= %s"
-    return sql.rows(query, [coin_id, clock.epoch(clock.now())])[0][0]
+    return selections.last_time(coin_id, clock.epoch(clock.now()))
 
 
 def moment(day: str) -> Moment:

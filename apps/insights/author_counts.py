@@ -5,10 +5,11 @@ from collections.abc import Hashable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from apps.core import sql
+from apps.documents import reading
 from apps.insights import key_words
 from apps.insights.periods import Sample
 from apps.markets.coins import MARKET_ID
+from apps.sentiment.storage import selections
 from apps.sentiment.storage.mentions import SCORE_UNIT
 from ml.text.tokens import words
 
@@ -26,21 +27,16 @@ class AuthorPosts(NamedTuple):
 
 def read_sample(sample: Sample, window: int) -> list[list[AuthorPosts]]:
     """Each author's posts in each `window` seconds of the sample, oldest first. Withheld text gives no words."""
-    condition, parameters = sample.condition()
-    rows = sql.rows(
-        f"SELECT d.id, m.published_at, m.score, d.author, {key_words.SHOWN_TEXT} FROM sentiment_mention m"
-        " JOIN documents_document d ON d.id = m.document_id JOIN documents_source s ON s.id = d.source_id"
-        f" WHERE {condition}",
-        parameters,
-    )
+    mentions = sample.mentions()
+    ids = [pk for pk, *_ in mentions]
+    documents = {pk: rest for pk, *rest in reading.fields(ids, "author", *key_words.SHOWN_TEXT)}
     coins: defaultdict[int, list[int]] = defaultdict(list)
-    for pk, coin in sql.rows(
-        f"SELECT document_id, coin FROM sentiment_mention WHERE {sql.among('document_id')} AND coin + 0 > 0",
-        [sql.integers(row[0] for row in rows)],
-    ):
-        coins[pk].append(coin)
+    for pk, coin, *_ in selections.scores(ids):
+        if coin != MARKET_ID:
+            coins[pk].append(coin)
     windows: defaultdict[int, dict[Hashable, AuthorPosts]] = defaultdict(dict)
-    for pk, published, score, author, title, text in rows:
+    for pk, published, _, score in mentions:
+        author, title, text = documents[pk]
         by_author = windows[(published - sample.period.start) // window]
         posts = by_author.setdefault(author or (pk,), AuthorPosts(set(), set(), []))
         posts.words.update(words(key_words.opening(title, text)))

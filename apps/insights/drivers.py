@@ -9,7 +9,7 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.core import clock, sql
+from apps.core import clock
 from apps.core.errors import Invalid
 from apps.insights import key_words
 from apps.insights.periods import Period, Sample, totals
@@ -80,9 +80,7 @@ def drivers(
     period, mask, batch = Period.covering(start, end), kind_mask(kinds), revisions.visible_batch()
     total = totals(coin_id, period, batch, mask)
     sample = Sample.of(coin_id, period, batch, mask, most=MOST_WEIGHED)
-    condition, parameters = sample.condition()
-    query = f"SELECT document_id, weight, score FROM sentiment_mention m WHERE {condition} ORDER BY published_at, 1"
-    ids, weights, scores = np.array(sql.rows(query, parameters) if total.weight else [], np.int64).reshape(-1, 3).T
+    ids, _, weights, scores = np.array(sample.mentions() if total.weight else [], np.int64).reshape(-1, 4).T
 
     parts = weights * scores / (max(total.weight, 1) * SCORE_UNIT)
     # For terms, the documents read stand for those that the stride skipped.

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from apps.core import sql
+from apps.documents import reading
 from apps.documents.records import full_text
 from apps.sentiment import editions
 from apps.sentiment.reading.texts import Term
@@ -14,10 +14,8 @@ from ml.text.tokens import tokens, words
 OPENING = 400
 """Only this many characters of a document are searched for words: the cost grows with the square of the length."""
 
-SHOWN_TEXT = ", ".join(
-    f"CASE WHEN s.share_text THEN substr(d.{part}, 1, {OPENING + 1}) ELSE '' END" for part in ("title", "text")
-)
-"""SQL for as much title and text of document `d`, from source `s`, as `opening` needs and may be shown."""
+SHOWN_TEXT = [f"CASE WHEN shown THEN substr({part}, 1, {OPENING + 1}) ELSE '' END" for part in ("title", "text")]
+"""Columns for as much of a document's title and text as `opening` needs and may be shown."""
 
 
 def opening(title: str, text: str) -> str:
@@ -28,11 +26,7 @@ def opening(title: str, text: str) -> str:
 
 def explain(ids: Sequence[int]) -> dict[int, tuple[str, list[Term]]]:
     """Each document's opening and its terms, read as the series read it. Erased and unshared texts are left out."""
-    rows = sql.rows(
-        f"SELECT d.id, d.kind, d.implied_coin, {SHOWN_TEXT} FROM documents_document d"
-        f" JOIN documents_source s ON s.id = d.source_id WHERE {sql.among('d.id')}",
-        [sql.integers(ids)],
-    )
+    rows = reading.fields(ids, "kind", "implied_coin", *SHOWN_TEXT)
     found = [(pk, kind, coin, text) for pk, kind, coin, *parts in rows if (text := opening(*parts))]
     if not found or (edition := editions.published()) is None:
         return {}

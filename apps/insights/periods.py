@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from apps.core import clock
 from apps.core.clock import DAY, HOUR
 from apps.documents.records import KINDS
-from apps.sentiment.storage import revisions, sums
+from apps.sentiment.storage import revisions, selections, sums
 from apps.sentiment.storage.mentions import SCORE_UNIT
 
 ALL_KINDS = (1 << len(KINDS)) - 1
@@ -89,10 +89,6 @@ class Sample(NamedTuple):
         wanted, every = (totals(coin_id, period, batch, mask).volume for mask in (kinds, ALL_KINDS))
         return cls(coin_id, period, kinds, max(wanted // most, every // (5 * most)) + 1)
 
-    def condition(self) -> tuple[str, list[Any]]:
-        """SQL on `sentiment_mention m`. The stride is decided in the index, so rows that it skips are not read."""
-        return (
-            "m.coin = %s AND m.published_at >= %s AND m.published_at < %s AND m.document_id %% %s = 0"
-            " AND m.weight > 0 AND (%s >> m.kind) & 1 = 1",
-            [self.coin_id, *self.period, self.stride, self.kinds],
-        )
+    def mentions(self) -> list[tuple[Any, ...]]:
+        """Document id, time, weight and score."""
+        return selections.sample(self.coin_id, *self.period, self.kinds, self.stride)

@@ -9,12 +9,13 @@ from typing import Any, TypedDict
 
 from cachetools import TTLCache, cached
 
-from apps.core import clock, sql
+from apps.core import clock
 from apps.core.errors import Invalid
+from apps.documents import reading
 from apps.insights import author_counts
 from apps.insights.periods import Period, Sample, totals
 from apps.insights.significance import Baseline, Excess
-from apps.markets.coins import MARKET_ID, coin_specs
+from apps.markets.coins import MARKET_ID, all_ids, coin_specs
 from apps.sentiment.reading.series import kind_mask
 from apps.sentiment.storage import revisions
 from ml.text.coins import search_terms
@@ -113,8 +114,7 @@ def trending(
 
 def _state(trailing: Period, batch: int) -> tuple[Any, ...]:
     """What a baseline depends on, besides erasures: those reach it when it expires, and it holds no word."""
-    unshared = sql.rows("SELECT id FROM documents_source WHERE NOT share_text ORDER BY id")
-    return totals(MARKET_ID, trailing, batch), sql.rows("SELECT max(id) FROM markets_coin")[0], *unshared
+    return totals(MARKET_ID, trailing, batch), max(all_ids()), *reading.withheld_sources()
 
 
 @cached(TTLCache(maxsize=4, ttl=600), lock=threading.Lock())

@@ -7,8 +7,11 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.core import clock, sql
+from apps.core import clock
+from apps.documents import reading
 from apps.documents.records import full_text
+from apps.markets.coins import MARKET_ID
+from apps.sentiment.storage import selections
 from apps.sentiment.storage.mentions import SCORE_UNIT
 from ml.text.phrases import Phrases
 from ml.text.tokens import spans, tokens
@@ -47,26 +50,15 @@ def read(ids: Sequence[int] | NDArray, *, shared_only: bool = False, at_once: in
     """In the order given, and fetched only as they are asked for."""
     for at in range(0, len(ids), at_once):
         part = list(map(int, ids[at : at + at_once]))
-        rows = sql.rows(
-            "SELECT d.id, d.title, d.text, s.share_text, d.published_at, s.name, m.score, m.weight"
-            " FROM documents_document d JOIN documents_source s ON s.id = d.source_id"
-            " JOIN sentiment_mention m ON m.document_id = d.id AND m.coin = 0"
-            f" WHERE {sql.among('d.id')} AND d.erased_at IS NULL{' AND s.share_text' if shared_only else ''}",
-            [sql.integers(part)],
-        )
-        found = {
-            pk: Text(pk, full_text(title, text), bool(shared), published, source, score / SCORE_UNIT, weight > 0)
-            for pk, title, text, shared, published, source, score, weight in rows
-        }
+        scored = {pk: rest for pk, coin, *rest in selections.scores(part) if coin == MARKET_ID}
+        columns = ("title", "text", "shown", "published_at", "source_name")
+        found = {}
+        for pk, title, text, shown, published, source in reading.fields(
+            list(scored), *columns, where="shown" if shared_only else "erased_at IS NULL"
+        ):
+            score, weight = scored[pk]
+            found[pk] = Text(pk, full_text(title, text), bool(shown), published, source, score / SCORE_UNIT, weight > 0)
         yield from (found[pk] for pk in part if pk in found)
-
-
-def id_range() -> range:
-    """Holds every document's id, and perhaps some unused ones."""
-    ((low, high),) = sql.rows(
-        "SELECT (SELECT min(id) FROM documents_document), (SELECT max(id) FROM documents_document)"
-    )
-    return range(low or 0, high + 1 if high else 0)
 
 
 def shuffled(ids: Iterable[int], most: int) -> NDArray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.documents import search
+from apps.documents import reading, search
 from apps.lexicon import versions
 from apps.lexicon_editor import corpus
 from apps.sentiment import editions
@@ -59,14 +59,14 @@ def reread(before: versions.State, after: versions.State, terms: Collection[str]
 
 def _candidates(terms: Collection[str]) -> Collection[int]:
     if len(terms) > _MOST_LOOKUPS:
-        return corpus.id_range()
+        return reading.id_range()
     ids: set[int] = set()
     left = _MOST_CANDIDATES
     for term in terms:
         found = search.candidates(term.split(" "), limit=left + 1)
         left -= len(found)
         if left < 0:
-            return corpus.id_range()
+            return reading.id_range()
         ids.update(found)
     return ids
 

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apps.core import sql
 from apps.core.hashing import keyed_number
-from apps.documents.records import KINDS
 from apps.lexicon import versions
 from apps.lexicon.models import Dismissal
 from apps.lexicon_editor import corpus
 from apps.markets.coins import coin_specs
+from apps.sentiment.storage import selections
 from ml.text.coins import search_terms
 from ml.text.content import is_content
 from ml.text.lexicon import base_lexicon
@@ -76,13 +75,8 @@ def dismiss(term: str) -> None:
 
 
 def _newest(kind: str | None) -> Iterator[corpus.Text]:
-    ids = sql.rows(
-        f"SELECT document_id FROM sentiment_mention WHERE coin = 0 AND weight > 0{' AND kind = %s' if kind else ''}"
-        f" ORDER BY published_at DESC, document_id DESC LIMIT {MOST_DOCUMENTS}",
-        [KINDS.index(kind)] if kind else [],
-    )
     left = _CHARACTERS
-    for document in corpus.read([pk for (pk,) in ids], shared_only=True):
+    for document in corpus.read(selections.newest_counted(kind, MOST_DOCUMENTS), shared_only=True):
         yield document._replace(text=document.text[:_CHARACTERS_A_TEXT])
         left -= min(len(document.text), _CHARACTERS_A_TEXT)
         if left < 0:

@@ -48,3 +48,8 @@ def coin_specs() -> dict[int, CoinSpec]:
 
 def list_coins() -> list[CoinRow]:
     return [CoinRow(symbol=spec.symbol, name=spec.name, aliases=list(spec.aliases)) for spec in coin_specs().values()]
+
+
+def all_ids() -> list[int]:
+    """The market and every coin, active or not."""
+    return [MARKET_ID, *(pk for (pk,) in sql.rows("SELECT id FROM markets_coin"))]

@@ -3,6 +3,7 @@
 from apps.core.errors import Invalid, NotFound
 from apps.core.hashing import keyed_number
 from apps.documents.models import Document
+from apps.documents.reading import may_be_shown
 from apps.documents.records import full_text
 from apps.teaching.models import LONGEST_PHRASE, Label
 from ml.text.tokens import words
@@ -17,7 +18,7 @@ def key_of(text: str) -> int:
 
 
 def text_of(document_id: int) -> str:
-    shown = Document.objects.filter(pk=document_id, erased_at=None, source__share_text=True)
+    shown = Document.objects.filter(may_be_shown(), pk=document_id)
     if found := shown.values_list("title", "text").first():
         return full_text(*found)
     raise NotFound("That document has been erased, or its text may not be shown.")

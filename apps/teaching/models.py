@@ -1,6 +1,7 @@
 from django.db import models
 
 from apps.documents.models import Document
+from apps.documents.reading import may_be_shown
 from apps.documents.records import full_text
 
 LEVELS = [(-2, "very negative"), (-1, "negative"), (0, "neutral"), (1, "positive"), (2, "very positive")]
@@ -11,8 +12,7 @@ _HELD_OUT_ONE_IN = 4
 class LabelQuerySet(models.QuerySet):
     def readable(self) -> "LabelQuerySet":
         """Less those whose document is erased, or whose source does not allow its text to be shown."""
-        shown = models.Q(document__erased_at=None, document__source__share_text=True)
-        return self.filter(models.Q(document=None) | shown).select_related("document")
+        return self.filter(models.Q(document=None) | may_be_shown("document__")).select_related("document")
 
 
 class Label(models.Model):

@@ -12,6 +12,7 @@ import numpy as np
 from django.db.models import Exists, OuterRef
 
 from apps.documents.models import Document
+from apps.documents.reading import may_be_shown
 from apps.documents.records import full_text
 from apps.markets.coins import MARKET_ID
 from apps.sentiment import editions
@@ -53,7 +54,7 @@ def sample_documents() -> list[Item]:
     for _ in range(10):
         chosen.update(ids.filter(pk__gte=random.randint(first, last)).order_by("pk")[:20])
     counted = Mention.objects.filter(document=OuterRef("pk"), coin=MARKET_ID, spam=False, known=True, copy=False)
-    found = Document.objects.filter(Exists(counted), pk__in=chosen, erased_at=None, source__share_text=True)
+    found = Document.objects.filter(Exists(counted), may_be_shown(), pk__in=chosen)
     items = []
     for pk, kind, title, text in found.values_list("pk", "kind", "title", "text").iterator(100):
         opening = _opening(full_text(title, text))

@@ -7,10 +7,10 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.concepts import building, drafts, highlights, inputs, series, texts, updating, versions
+from apps.concepts import building, drafts, highlights, inputs, series, updating, versions
 from apps.concepts.models import Bucket, Concept, DayScores
 from apps.core import clock
-from apps.documents import erasure
+from apps.documents import erasure, reading
 from apps.documents.models import Document, Source
 from apps.markets.coins import coin_ids
 from apps.markets.models import Alias
@@ -109,8 +109,8 @@ def test_only_new_documents_are_read_and_a_second_run_writes_nothing(make_concep
     publish(about("zorble", 1))
     make_concept("zorble")
     publish(about("calm", 2))
-    read, original = [], texts.read
-    monkeypatch.setattr(texts, "read", lambda ids, **options: (read.extend(ids), original(ids, **options))[1])
+    read, original = [], reading.texts
+    monkeypatch.setattr(reading, "texts", lambda ids, **options: (read.extend(ids), original(ids, **options))[1])
     updating.keep_up()
     assert read == [Document.objects.latest("pk").pk]
     monkeypatch.setattr(building, "_write", None)

@@ -4,11 +4,12 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 
-from apps.concepts import texts, topics, vectors
+from apps.concepts import topics, vectors
 from apps.concepts.admin.period import PageAdmin, PeriodForm
 from apps.concepts.models import Topics
 from apps.core import clock
 from apps.markets.coins import MARKET, coin_ids
+from apps.sentiment.storage import selections
 
 
 class TopicsForm(PeriodForm):
@@ -18,7 +19,7 @@ class TopicsForm(PeriodForm):
 @admin.register(Topics)
 class TopicsAdmin(PageAdmin):
     def period_form(self, asked: dict[str, Any]) -> PeriodForm:
-        days = texts.days_published()
+        days = selections.days_published()
         last = (clock.from_epoch(days[-1]) if days else clock.now()).date()
         defaults = {"coin": MARKET, "first": last - timedelta(days=6), "last": last, "count": topics.COUNT}
         form = TopicsForm(defaults | {name: value for name, value in asked.items() if value})

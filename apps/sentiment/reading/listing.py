@@ -10,12 +10,15 @@ from typing import Any, NamedTuple, TypedDict
 
 from apps.core import clock, sql
 from apps.core.errors import Invalid
-from apps.documents import search
+from apps.documents import reading, search
 from apps.documents.models import Source
-from apps.documents.records import METRICS, full_text
+from apps.documents.reading import DOCUMENTS
+from apps.documents.records import METRICS
 from apps.markets.coins import MARKET_ID, coin_ids
+from apps.markets.models import Coin
 from apps.sentiment.reading.series import kind_mask
 from apps.sentiment.reading.texts import LABELS, CoinScore, Label
+from apps.sentiment.storage import selections
 from apps.sentiment.storage.mentions import SCORE_UNIT
 from ml.text.tokens import words
 
@@ -118,7 +121,7 @@ class _Where(NamedTuple):
         if ids is not None:
             narrow[sql.among("d.id")] = sql.integers(ids)
         return sql.rows(
-            f"""SELECT published_at, id FROM documents_document d WHERE {" AND ".join(narrow)}
+            f"""SELECT published_at, id FROM {DOCUMENTS} d WHERE {" AND ".join(narrow)}
                 AND published_at BETWEEN %s AND %s AND (published_at, id) < (%s, %s) AND EXISTS (
                     SELECT 1 FROM sentiment_mention m WHERE document_id = d.id AND {of_kind}
                     AND {sql.among("coin + 0")})
@@ -160,30 +163,29 @@ def _search(
 
 def _candidates(where: _Where, tokens: list[str]) -> Iterator[tuple[tuple[int, int], str]]:
     newest = where._replace(source=None, kinds=kind_mask(None)).newest(1)
-    ((oldest,),) = sql.rows("SELECT min(published_at) FROM sentiment_mention WHERE coin = %s", [MARKET_ID])
+    oldest = selections.first_time(MARKET_ID) or 0
     for ids in search.newest_first(tokens, max(where.low, oldest), newest[0][0] + 1) if newest else ():
         places = iter(where.newest(len(ids), ids))
         while some := list(islice(places, 100)):
             # Searching a text that may not be shown would give it away word by word.
-            query = "SELECT d.id, title, text FROM documents_document d JOIN documents_source s ON s.id = source_id"
-            rows = sql.rows(f"{query} WHERE {sql.among('d.id')} AND share_text", [sql.integers(pk for _, pk in some)])
-            texts = {pk: full_text(title, text) for pk, title, text in rows}
+            texts = dict(reading.texts([pk for _, pk in some], shown=True))
             yield from ((place, texts.get(place[1], "")) for place in some)
 
 
 def document_rows(ids: Sequence[int]) -> list[DocumentRow]:
     """These documents, in this order, less any that are not in the series yet."""
     said: defaultdict[int, list[CoinScore]] = defaultdict(list)
-    for pk, symbol, score, label in sql.rows(
-        "SELECT document_id, symbol, score, label FROM sentiment_mention m JOIN markets_coin c ON c.id = m.coin + 0"
-        f" WHERE {sql.among('document_id')} ORDER BY document_id, m.coin",
+    symbols = dict(Coin.objects.values_list("pk", "symbol"))
+    for pk, coin, score, label in sql.rows(
+        f"SELECT document_id, coin, score, label FROM sentiment_mention WHERE {sql.among('document_id')} ORDER BY 1, 2",
         [sql.integers(ids)],
     ):
-        said[pk].append(CoinScore(symbol=symbol, score=score / SCORE_UNIT, label=LABELS[label]))
+        if coin != MARKET_ID:
+            said[pk].append(CoinScore(symbol=symbols[coin], score=score / SCORE_UNIT, label=LABELS[label]))
     found = sql.rows(
-        f"""SELECT d.id, s.name, external_id, d.kind, d.published_at, ingested_at, title, text, url, share_text,
+        f"""SELECT d.id, source_name, external_id, d.kind, d.published_at, ingested_at, title, text, url, shown,
                 erased_at, score, label, spam, "copy", {", ".join(METRICS)}
-            FROM documents_document d JOIN documents_source s ON s.id = source_id
+            FROM {DOCUMENTS} d
             JOIN sentiment_mention m ON document_id = d.id AND m.coin + 0 = %s WHERE {sql.among("d.id")}""",
         [MARKET_ID, sql.integers(ids)],
     )

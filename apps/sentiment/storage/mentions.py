@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.core import clock, sql
+from apps.documents import reading
 from apps.documents.records import KINDS, full_text
-from apps.markets.coins import MARKET_ID
+from apps.markets.coins import MARKET_ID, all_ids
 from apps.sentiment.models import Edition
 from ml.text import copies
 from ml.text.reader import Reader
@@ -47,11 +48,8 @@ _CHARACTERS_AT_ONCE = 2_000_000
 
 def score_documents(ids: Sequence[int] | NDArray, edition: Edition, reader: Reader) -> NDArray:
     """Fresh mentions for those of these documents that have text. Copies and weights are not worked out yet."""
-    documents = sql.rows(
-        'SELECT id, published_at, ingested_at, kind, implied_coin, author, "key", title, text FROM documents_document'
-        f" WHERE {sql.among('id')} AND erased_at IS NULL ORDER BY id",
-        [sql.integers(ids)],
-    )
+    columns = ("published_at", "ingested_at", "kind", "implied_coin", "author", '"key"', "title", "text")
+    documents = reading.fields(ids, *columns, where="erased_at IS NULL")
     sizes = np.cumsum([len(row[-2]) + len(row[-1]) for row in documents]) // _CHARACTERS_AT_ONCE
     edges = [*np.unique(sizes, return_index=True)[1], len(documents)]
     return join([_score(documents[low:high], edition, reader) for low, high in pairwise(edges)])
@@ -111,14 +109,9 @@ def of_documents(ids: Sequence[int] | NDArray) -> NDArray:
     return load(sql.among("document_id"), [sql.integers(ids)])
 
 
-def all_series() -> list[int]:
-    """The market and every coin, active or not."""
-    return [MARKET_ID, *(pk for (pk,) in sql.rows("SELECT id FROM markets_coin"))]
-
-
 def of_days(days: NDArray) -> NDArray:
     """Every mention on these days, given as epoch starts in order."""
-    coins = sql.integers(all_series())
+    coins = sql.integers(all_ids())
     runs = np.split(days, np.flatnonzero(np.diff(days) > clock.DAY) + 1) if len(days) else []
     condition = f"{sql.among('coin')} AND published_at >= %s AND published_at < %s"
     return join([load(condition, [coins, int(run[0]), int(run[-1]) + clock.DAY]) for run in runs])

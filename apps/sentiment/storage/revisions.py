@@ -106,3 +106,14 @@ def runs(values: NDArray) -> list[slice]:
     """Slices of equal neighbours."""
     edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
     return [slice(low, high) for low, high in pairwise(edges) if high > low]
+
+
+def days_changed(series: Sequence[int], after: int, batch: int) -> dict[int, int]:
+    """For each day revised by the batches from just after one to another, the newest to do so."""
+    return dict(
+        sql.rows(
+            f'SELECT start, max(batch_id) FROM {_TABLE} WHERE {sql.among("series")} AND "interval" = %s'
+            " AND batch_id > %s AND batch_id <= %s GROUP BY start",
+            [sql.integers(series), clock.DAY, after, batch],
+        )
+    )

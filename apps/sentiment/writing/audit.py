@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from apps.core import clock, locks, sql
 from apps.documents.models import Parcel
-from apps.markets.coins import MARKET_ID
+from apps.documents.reading import DOCUMENTS
+from apps.markets.coins import MARKET_ID, all_ids
 from apps.sentiment import editions
 from apps.sentiment.models import CURRENT
 from apps.sentiment.storage import mentions, revisions, sums
@@ -25,7 +26,7 @@ def discrepancies(*, rescore: bool = True) -> list[str]:
         )
         found = [problem for (period,) in periods for problem in _check(period * _STEP, rescore)]
         unpublished = sql.rows(
-            "SELECT id FROM documents_document d WHERE erased_at IS NULL AND NOT EXISTS"
+            f"SELECT id FROM {DOCUMENTS} d WHERE erased_at IS NULL AND NOT EXISTS"
             " (SELECT 1 FROM sentiment_mention WHERE document_id = d.id AND coin = %s)",
             [MARKET_ID],
         )
@@ -50,7 +51,7 @@ def _check(start: int, rescore: bool) -> Iterator[str]:
     stored = sql.rows(
         'SELECT series, "interval", start, sums FROM sentiment_revision'
         f' WHERE {sql.among("series")} AND "interval" IN (%s, %s) AND start >= %s AND start < %s AND until = %s',
-        [sql.integers(mentions.all_series()), clock.HOUR, clock.DAY, start, start + _STEP, CURRENT],
+        [sql.integers(all_ids()), clock.HOUR, clock.DAY, start, start + _STEP, CURRENT],
     )
     rows, owner = revisions.unpack([row[3] for row in stored], sums.WIDTH)
     keys = sums.bucket_key(*np.array([row[:3] for row in stored], np.int64).reshape(-1, 3).T)[owner]

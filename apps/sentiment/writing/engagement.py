@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.core import clock, sql
+from apps.documents.reading import DOCUMENTS
 from apps.documents.records import COUNTS, METRICS
 from apps.sentiment.storage.mentions import ENGAGEMENT_UNIT
 
@@ -64,11 +65,11 @@ def _quintiles(values: NDArray, low: NDArray, high: NDArray) -> NDArray:
 def weigh(mentions: NDArray, multipliers: Multipliers) -> None:
     """Set `engagement` on these mentions from the counts now stored."""
     places = sql.rows(
-        "SELECT source_id, kind, min(published_at), max(published_at) FROM documents_document"
+        f"SELECT source_id, kind, min(published_at), max(published_at) FROM {DOCUMENTS} d"
         f" WHERE {sql.among('id')} AND mature GROUP BY source_id, kind",
         [sql.integers(np.unique(mentions["document_id"]))],
     )
-    select = f"SELECT id, published_at, {', '.join(METRICS)} FROM documents_document"
+    select = f"SELECT id, published_at, {', '.join(METRICS)} FROM {DOCUMENTS} d"
     select += " WHERE source_id = %s AND kind = %s AND mature AND published_at >= %s AND published_at < %s"
     for source, kind, first, last in places:
         # Twice the window: the posts that normalise a weight need their own windows too.

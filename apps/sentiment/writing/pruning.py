@@ -8,7 +8,8 @@ from django.conf import settings
 from django.db import transaction
 
 from apps.core import clock, locks, sql
-from apps.sentiment.storage import mentions, revisions, sums, vintages
+from apps.markets.coins import all_ids
+from apps.sentiment.storage import revisions, sums, vintages
 
 _BUCKETS_AT_ONCE = 2_000
 
@@ -16,7 +17,7 @@ _BUCKETS_AT_ONCE = 2_000
 def prune() -> None:
     """A run of pruned revisions leaves one empty row, by which an `as_of` that needs them is refused."""
     horizon = revisions.visible_batch(clock.now() - timedelta(days=settings.REVISION_DAYS))
-    for series in mentions.all_series():
+    for series in all_ids():
         for interval in (clock.HOUR, clock.DAY):
             crowded = sql.rows(
                 'SELECT start FROM sentiment_revision WHERE series = %s AND "interval" = %s AND until <= %s'

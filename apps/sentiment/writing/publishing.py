@@ -8,9 +8,10 @@ from django.db.models import Q, QuerySet
 
 from apps.core import clock, locks
 from apps.documents.models import Import, Parcel
+from apps.markets.coins import all_ids
 from apps.sentiment import editions
 from apps.sentiment.models import Batch, ScoredParcel
-from apps.sentiment.storage import mentions, revisions
+from apps.sentiment.storage import revisions
 from apps.sentiment.writing import admission, rescoring, scoring
 
 COMMIT_SECONDS = 0.25
@@ -73,4 +74,4 @@ def _finish(batch: Batch) -> None:
         batch.save(update_fields=["visible_at"])
     clock.wait_until(ahead)
     with transaction.atomic():
-        revisions.thin_open(mentions.all_series())
+        revisions.thin_open(all_ids())

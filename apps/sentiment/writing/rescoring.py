@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from apps.core import sql
 from apps.documents import search
+from apps.documents.reading import DOCUMENTS
 from apps.lexicon import versions
 from apps.sentiment import editions
 from apps.sentiment.models import Batch, Edition
@@ -94,7 +95,7 @@ def _documents(condition: str, *parameters: str) -> NDArray:
 
 
 def _pages(condition: str, parameters: tuple[str, ...]) -> Iterator[NDArray]:
-    query = f"SELECT id, published_at FROM documents_document WHERE {condition} AND id > %s ORDER BY id LIMIT 500000"
+    query = f"SELECT id, published_at FROM {DOCUMENTS} d WHERE {condition} AND id > %s ORDER BY id LIMIT 500000"
     last = 0
     while page := sql.rows(query, [*parameters, last]):
         yield np.array(page, np.int64)
