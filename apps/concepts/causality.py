@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.concepts import series, sidecar, versions
+from apps.concepts import analyses, series, versions
 from apps.concepts.models import SENTIMENT, ConceptVersion
 from apps.core import clock
 from apps.core.errors import Invalid
@@ -75,7 +75,7 @@ def analyse(
     level = _level(target, coin_id, days)
     subject = f"{symbol}'s daily change in {TARGETS[target]}"
     result = Causality(coin=symbol, target=target, findings=[], results=[])
-    for name, found in sidecar.call("causality", values, level).items():
+    for name, found in analyses.call("causality", values, level).items():
         version = chosen[name]
         tests: list[GrangerTestRow] = [{"signal": name, **test} for test in found["tests"]]  # type: ignore[typeddict-item]
         leads, follows = (_best(tests, direction) for direction in ("leads", "follows"))

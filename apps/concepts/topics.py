@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from cachetools import LRUCache, cached
 
-from apps.concepts import sidecar, vectors
+from apps.concepts import analyses, vectors
 from apps.concepts.models import Embedding
 from apps.core import clock
 from apps.core.errors import Invalid
@@ -58,7 +58,7 @@ def topic_rows(
     sample = [text for _, text in reading.texts(ids, shown=True, characters=_CHARACTERS)]
     return [
         TopicRow(rank=rank, keywords=topic["keywords"], documents=topic["texts"], share=round(topic["share"], 4))
-        for rank, topic in enumerate(sidecar.call("topics", sample, count) if sample else [], 1)
+        for rank, topic in enumerate(analyses.call("topics", sample, count) if sample else [], 1)
     ]
 
 
