@@ -50,7 +50,7 @@ def handle_exception(error: Exception, context: Any = None) -> HttpResponse | No
     if isinstance(error, Refusal):
         return _about_fields(error.status, [FieldProblem(field=error.field or "", message=str(error))])
     if isinstance(error, ValidationError):
-        return _about_fields(400, list(_flatten(error.detail, ""))[:_MOST_ERRORS])
+        return _about_fields(400, list(field_problems(error.detail))[:_MOST_ERRORS])
     if isinstance(error, APIException):
         return problem(error.status_code, str(error.detail))
     if isinstance(error, Http404):
@@ -67,13 +67,13 @@ def _about_fields(status: int, errors: list[FieldProblem]) -> HttpResponse:
     return problem(status, detail, [error for error in errors if error["field"]])
 
 
-def _flatten(detail: Any, path: str) -> Iterator[FieldProblem]:
+def field_problems(detail: Any, path: str = "") -> Iterator[FieldProblem]:
     if isinstance(detail, dict):
         for name, inner in detail.items():
             step = "" if name == "non_field_errors" else f"[{name}]" if isinstance(name, int) else f".{name}"
-            yield from _flatten(inner, f"{path}{step}".removeprefix("."))
+            yield from field_problems(inner, f"{path}{step}".removeprefix("."))
     elif isinstance(detail, list):
         for index, inner in enumerate(detail):
-            yield from _flatten(inner, path if isinstance(inner, str) else f"{path}[{index}]")
+            yield from field_problems(inner, path if isinstance(inner, str) else f"{path}[{index}]")
     else:
         yield FieldProblem(field=path, message=str(detail))

@@ -10,6 +10,7 @@ from apps.core.errors import Invalid
 HOUR = 3600
 DAY = 86400
 INTERVALS = {"1h": HOUR, "1d": DAY}
+INTERVAL_NAMES = {"HOUR": "1h", "DAY": "1d"}  # as GraphQL spells them
 YEARS = range(1990, 2101)
 
 _RELATIVE = re.compile(r"-([0-9]{1,6})([mhdw])")

@@ -6,28 +6,16 @@ from apps.alerts import deliveries, rules
 from apps.alerts.deliveries import AlertDeliveryPage, AlertDeliveryRow
 from apps.alerts.rules import AlertRow
 from apps.api.graphql import kit
-from apps.api.graphql.kit import Interval
+from apps.api.graphql.arguments import given, input_type
+from apps.api.rest import alerts as rest
 
 _SETTING_UP = 200_000
 """Saving a rule looks up its host and reads a month of each of its coins."""
 
 
-@strawberry.input(description="As in `POST alerts`. What is left out stays as it is; null gives the default.")
-class AlertOptions:
-    coins: list[str] | None = strawberry.UNSET
-    interval: Interval | None = strawberry.UNSET
-    threshold: float | None = strawberry.UNSET
-    direction: str | None = strawberry.UNSET
-    min_volume: int | None = strawberry.UNSET
-    concept: str | None = strawberry.UNSET
-    target: str | None = strawberry.UNSET
-    sources: list[str] | None = strawberry.UNSET
-    minutes: int | None = strawberry.UNSET
-
-
-def _given(options: AlertOptions | None) -> dict[str, Any]:
-    given = {name: value for name, value in (vars(options) if options else {}).items() if value is not strawberry.UNSET}
-    return {name: value.value if isinstance(value, Interval) else value for name, value in given.items()}
+AlertOptions: Any = input_type(
+    "AlertOptions", rest.AlertOptions, "What is left out stays as it is; null gives the default."
+)
 
 
 @strawberry.type
@@ -42,17 +30,10 @@ class Query:
         """One rule, with its whole URL."""
         return rules.describe(info.context.caller.id, id)
 
-    @kit.field(AlertDeliveryPage, size=lambda arguments: arguments["limit"])
-    def alert_deliveries(
-        self,
-        info: strawberry.Info,
-        id: int,
-        status: str | None = None,
-        limit: int = deliveries.PAGE_SIZE,
-        cursor: str | None = None,
-    ) -> Any:
+    @kit.field(AlertDeliveryPage, query=rest.LogQuery, size=kit.limit)
+    def alert_deliveries(self, info: strawberry.Info, id: int, **query: Any) -> Any:
         """A rule's webhooks with their attempts, newest first."""
-        return deliveries.log(rules.get_rule(info.context.caller.id, id), status=status, limit=limit, cursor=cursor)
+        return deliveries.log(rules.get_rule(info.context.caller.id, id), **query)
 
 
 @strawberry.type
@@ -68,7 +49,7 @@ class Mutation:
         options: AlertOptions | None = None,
     ) -> Any:
         """Make a rule of kind sentiment, volume, concept, forecast or source_down. Ask for its `secret` now."""
-        return rules.create(info.context.caller.id, kind=kind, url=url, name=name, enabled=enabled, **_given(options))
+        return rules.create(info.context.caller.id, kind=kind, url=url, name=name, enabled=enabled, **given(options))
 
     @kit.field(AlertRow, cost=_SETTING_UP)
     def change_alert(
@@ -81,7 +62,7 @@ class Mutation:
         options: AlertOptions | None = None,
     ) -> Any:
         """Change, pause or resume a rule."""
-        return rules.change(info.context.caller.id, id, url=url, name=name, enabled=enabled, **_given(options))
+        return rules.change(info.context.caller.id, id, url=url, name=name, enabled=enabled, **given(options))
 
     @kit.field(bool)
     def delete_alert(self, info: strawberry.Info, id: int) -> Any:

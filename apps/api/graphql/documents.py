@@ -5,7 +5,7 @@ from strawberry.scalars import JSON
 
 from apps.accounts.models import Scope
 from apps.api.graphql import kit
-from apps.api.graphql.kit import From, To
+from apps.api.rest.documents import DocumentQuery
 from apps.documents.deleting import delete_document
 from apps.documents.posting import Receipt, post_documents
 from apps.documents.sources import SourceRow, list_sources
@@ -26,23 +26,10 @@ class Query:
         """Sources and their health."""
         return list_sources()
 
-    @kit.field(DocumentPage, size=lambda arguments: arguments["limit"])
-    def documents(
-        self,
-        coins: list[str] | None = None,
-        from_: From = None,
-        to: To = None,
-        q: str = "",
-        kinds: list[str] | None = None,
-        source: str | None = None,
-        limit: int = listing.PAGE_SIZE,
-        cursor: str | None = None,
-    ) -> Any:
+    @kit.field(DocumentPage, query=DocumentQuery, size=kit.limit)
+    def documents(self, *, from_: Any, to: Any, **query: Any) -> Any:
         """Documents with their scores, newest first."""
-        start, end = kit.time(from_, "from"), kit.time(to, "to")
-        page = listing.find_documents(
-            coins=coins, start=start, end=end, q=q, kinds=kinds, source=source, limit=limit, cursor=cursor
-        )
+        page = listing.find_documents(start=from_, end=to, **query)
         return DocumentPage(results=page.rows, cursor=page.cursor)
 
 

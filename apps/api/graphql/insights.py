@@ -3,7 +3,7 @@ from typing import Any
 import strawberry
 
 from apps.api.graphql import kit
-from apps.api.graphql.kit import From, To
+from apps.api.rest.insights import DriversQuery, TrendingQuery
 from apps.insights import drivers, trending
 
 _COST = 25_000
@@ -12,20 +12,15 @@ _COST = 25_000
 
 @strawberry.type
 class CoinFields:
-    @kit.field(drivers.Drivers, size=lambda arguments: 2 * arguments["limit"], cost=_COST)
-    def drivers(
-        self: Any, from_: From = None, to: To = None, kinds: list[str] | None = None, limit: int = drivers.LIMIT
-    ) -> Any:
+    @kit.field(drivers.Drivers, query=DriversQuery, size=lambda arguments: 2 * arguments["limit"], cost=_COST)
+    def drivers(self: Any, *, from_: Any, to: Any, **query: Any) -> Any:
         """The documents and terms that moved a period, by default the last 24 hours: `limit` on each side."""
-        start, end = kit.time(from_, "from"), kit.time(to, "to")
-        return drivers.drivers(coin=self.symbol, start=start, end=end, kinds=kinds, limit=limit)
+        return drivers.drivers(coin=self.symbol, start=from_, end=to, **query)
 
 
 @strawberry.type
 class Query:
-    @kit.field(trending.Trending, size=lambda arguments: arguments["limit"], cost=_COST)
-    def trending(
-        self, from_: From = None, to: To = None, kinds: list[str] | None = None, limit: int = trending.LIMIT
-    ) -> Any:
+    @kit.field(trending.Trending, query=TrendingQuery, size=kit.limit, cost=_COST)
+    def trending(self, *, from_: Any, to: Any, **query: Any) -> Any:
         """Coins and words that unusually many authors took up in a period, by default the last 24 hours."""
-        return trending.trending(start=kit.time(from_, "from"), end=kit.time(to, "to"), kinds=kinds, limit=limit)
+        return trending.trending(start=from_, end=to, **query)

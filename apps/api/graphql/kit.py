@@ -1,9 +1,7 @@
 """Building GraphQL fields from the selectors' own row types."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import is_dataclass
-from datetime import datetime
-from enum import Enum
 from functools import cache, reduce
 from operator import or_
 from types import UnionType
@@ -16,20 +14,14 @@ from strawberry.types.nodes import SelectedField
 from strawberry.utils.str_converters import to_snake_case
 
 from apps.accounts.models import Scope
+from apps.api.graphql import arguments
 from apps.api.graphql.pricing import RESOLVER_COST
+from apps.api.rest.inputs import Input
 from apps.core import clock
 from apps.core.errors import Invalid
 from apps.core.request_checks import NO_NUL
 
-From = Annotated[str | None, strawberry.argument(name="from", description="Inclusive: ISO 8601, a date, or -30d.")]
-To = Annotated[str | None, strawberry.argument(description="Exclusive.")]
 Size = Callable[[Mapping[str, Any]], int]
-
-
-@strawberry.enum
-class Interval(Enum):
-    HOUR = "1h"
-    DAY = "1d"
 
 
 @cache
@@ -60,6 +52,8 @@ def _annotation(hint: Any) -> Any:
 def field(
     returns: Any,
     *,
+    query: type[Input] | None = None,
+    without: Sequence[str] = (),
     size: Size | int | None = None,
     cost: int = RESOLVER_COST,
     cacheable: bool = False,
@@ -67,6 +61,7 @@ def field(
 ) -> Callable[[Callable[..., Any]], Any]:
     """Decorate a resolver that returns `returns`, in which TypedDicts stand for their GraphQL types.
 
+    `query` is the REST operation's, whose fields but those `without` become arguments.
     `size` is how many objects it gives at most, for the query's cost: a number, or a function of the arguments by
     their GraphQL names. `cost` is that of one call. `cacheable` is for results that depend on coins,
     candles and the series alone.
@@ -74,7 +69,7 @@ def field(
 
     def decorate(resolver: Callable[..., Any]) -> Any:
         return strawberry.field(
-            resolver,
+            arguments.taking(resolver, query, without) if query else resolver,
             graphql_type=_annotation(returns),
             description=resolver.__doc__,
             metadata={"size": size, "cost": cost, "cacheable": cacheable, "scope": scope},
@@ -87,11 +82,11 @@ def field(
 class _RefuseNul(FieldExtension):
     """As in REST, only documents and texts to score may hold it."""
 
-    def resolve(self, next_: Callable[..., Any], source: Any, info: strawberry.Info, /, **arguments: Any) -> Any:  # type: ignore[override]
-        for name, value in arguments.items():
+    def resolve(self, next_: Callable[..., Any], source: Any, info: strawberry.Info, /, **given: Any) -> Any:  # type: ignore[override]
+        for name, value in given.items():
             if name not in ("documents", "texts") and _holds_nul(value):
                 raise Invalid(NO_NUL, field=name.rstrip("_"))
-        return next_(source, info, **arguments)
+        return next_(source, info, **given)
 
 
 def _holds_nul(value: Any) -> bool:
@@ -101,17 +96,15 @@ def _holds_nul(value: Any) -> bool:
     return any(map(_holds_nul, inner))
 
 
-def time(text: str | None, name: str) -> datetime | None:
-    return None if text is None else clock.parse_time(text, field=name)
-
-
-def buckets(from_: str | None, to: str | None, interval: Interval) -> range:
-    return clock.bucket_starts(time(from_, "from"), time(to, "to"), interval=interval.value)
-
-
-def bucket_count(arguments: Mapping[str, Any]) -> int:
+def bucket_count(given: Mapping[str, Any]) -> int:
     """A `size` for fields with from, to and interval."""
-    return len(buckets(arguments.get("from"), arguments.get("to"), Interval(arguments.get("interval") or "1d")))
+    start, end = (given.get(name) and clock.parse_time(given[name], field=name) for name in ("from", "to"))
+    return len(clock.bucket_starts(start, end, interval=arguments.plain(given.get("interval")) or "1d"))
+
+
+def limit(given: Mapping[str, Any]) -> int:
+    """A `size` for fields with a limit."""
+    return given["limit"]
 
 
 def selected(info: strawberry.Info) -> frozenset[str]:
@@ -125,15 +118,14 @@ def selected(info: strawberry.Info) -> frozenset[str]:
     return frozenset(names)
 
 
-def for_coin(
-    coin: Any, info: strawberry.Info, key: Hashable, load: Callable[[Sequence[str]], Sequence[Any]]
-) -> list[Any]:
-    """This coin's rows, out of one `load` for all the coins listed beside it. `key` names the field's arguments."""
+def for_coin(coin: Any, info: strawberry.Info, load: Callable[[Sequence[str]], Sequence[Any]]) -> list[Any]:
+    """This coin's rows, out of one `load` for all the coins listed beside it."""
     loaded = info.context.loaded
-    key = (info.python_name, key, coin.siblings)
+    # By identity, as hashing a thousand symbols for each of them would cost more than the load.
+    key = (arguments.place(info), id(coin.siblings))
     if key not in loaded:
         by_coin: dict[str, list[Any]] = {symbol: [] for symbol in coin.siblings}
         for row in load(coin.siblings):
             by_coin[row["coin"]].append(row)
-        loaded[key] = by_coin
-    return loaded[key][coin.symbol]
+        loaded[key] = by_coin, coin.siblings  # held, so that its id is not used again
+    return loaded[key][0][coin.symbol]

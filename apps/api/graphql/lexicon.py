@@ -4,6 +4,7 @@ import strawberry
 
 from apps.accounts.models import Scope
 from apps.api.graphql import kit
+from apps.api.rest.lexicon import TermQuery, VersionQuery
 from apps.core.errors import Invalid
 from apps.lexicon import terms, versions
 from apps.lexicon.changes import Change
@@ -32,22 +33,15 @@ def _changes(given: list[LexiconChange]) -> list[Change]:
 
 @strawberry.type
 class Query:
-    @kit.field(terms.LexiconPage, size=lambda arguments: arguments["limit"], cost=_LISTING_COST)
-    def lexicon(
-        self,
-        q: str = "",
-        origin: str | None = None,
-        version: int | None = None,
-        limit: int = terms.PAGE_SIZE,
-        offset: int = 0,
-    ) -> Any:
+    @kit.field(terms.LexiconPage, query=TermQuery, size=kit.limit, cost=_LISTING_COST)
+    def lexicon(self, **query: Any) -> Any:
         """The terms in force: overrides first, then the shipped crypto terms, then VADER's."""
-        return terms.page_of_terms(version=version, q=q, origin=origin, limit=limit, offset=offset)
+        return terms.page_of_terms(**query)
 
-    @kit.field(list[history.LexiconVersionRow], size=lambda arguments: arguments["limit"])
-    def lexicon_versions(self, before: int | None = None, limit: int = history.PAGE_SIZE) -> Any:
+    @kit.field(list[history.LexiconVersionRow], query=VersionQuery, size=kit.limit)
+    def lexicon_versions(self, **query: Any) -> Any:
         """Versions, newest first: who made each and why, and the progress of its rescoring."""
-        return history.list_versions(before=before, limit=limit)
+        return history.list_versions(**query)
 
     @kit.field(history.LexiconVersionRow)
     def lexicon_version(self, version: int) -> Any:

@@ -3,6 +3,7 @@ from typing import Any
 import strawberry
 
 from apps.api.graphql import kit
+from apps.api.rest.strategies import StrategyQuery
 from apps.forecasts.models import Strategy
 from apps.forecasts.strategies import StrategyRow, strategy_rows
 
@@ -11,10 +12,12 @@ _REPLAY_COST = 50_000  # a strategy is replayed over its backtest
 
 @strawberry.type
 class Query:
-    @kit.field(list[StrategyRow], size=lambda arguments: Strategy.objects.count(), cost=4 * _REPLAY_COST)
-    def strategies(self, coins: list[str] | None = None) -> Any:
+    @kit.field(
+        list[StrategyRow], query=StrategyQuery, size=lambda arguments: Strategy.objects.count(), cost=4 * _REPLAY_COST
+    )
+    def strategies(self, **query: Any) -> Any:
         """The strategies that admins have defined, each on paper and in a backtest. Only `strategy` has curves."""
-        return strategy_rows(coins=coins)
+        return strategy_rows(**query)
 
     @kit.field(StrategyRow | None, cost=_REPLAY_COST)
     def strategy(self, id: int) -> Any:

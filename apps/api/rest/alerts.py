@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 from apps.alerts import deliveries, options, rules
 from apps.alerts.models import Delivery, Kind
 from apps.api.rest.base import next_link, operation, results
-from apps.api.rest.inputs import Input
+from apps.api.rest.inputs import Input, interval_field
 
 _OPTION: dict[str, Any] = {"required": False, "allow_null": True}
 _URL_HELP = "Where to POST. It must be a public address, unless the operator allows its network."
@@ -27,12 +27,9 @@ def _bounds(name: str) -> dict[str, Any]:
     return dict(zip(("min_value", "max_value"), options.RANGES[name], strict=True)) | _OPTION
 
 
-class AlertChange(Input):
-    url = serializers.CharField(required=False, max_length=rules.MAX_URL_LENGTH, help_text=_URL_HELP)
-    name = serializers.CharField(required=False, allow_blank=True, max_length=rules.MAX_NAME_LENGTH)
-    enabled = serializers.BooleanField(required=False)
+class AlertOptions(Input):
     coins = _names("Symbols, or `MARKET`. By default, all coins. Not for `source_down`.")
-    interval = _choice("interval", "For `sentiment`, `volume` and `concept`. By default, `1h`.")
+    interval = interval_field(help_text="For `sentiment`, `volume` and `concept`. By default, `1h`.", **_OPTION)
     threshold = serializers.FloatField(help_text="For the same, in standard deviations: 3.", **_bounds("threshold"))
     min_volume = serializers.IntegerField(help_text="For the same, the fewest documents: 5.", **_bounds("min_volume"))
     direction = _choice("direction", "For `sentiment`. By default, `either`.")
@@ -40,6 +37,12 @@ class AlertChange(Input):
     target = _choice("target", "For `forecast`. By default, `price`.")
     sources = _names("For `source_down`. By default, all collectors.")
     minutes = serializers.IntegerField(help_text="For `source_down`: how long it is down, 15.", **_bounds("minutes"))
+
+
+class AlertChange(AlertOptions):
+    url = serializers.CharField(required=False, max_length=rules.MAX_URL_LENGTH, help_text=_URL_HELP)
+    name = serializers.CharField(required=False, allow_blank=True, max_length=rules.MAX_NAME_LENGTH)
+    enabled = serializers.BooleanField(required=False)
 
 
 class NewAlert(AlertChange):

@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 
 from apps.api.paging import first_page
 from apps.api.rest.base import next_buckets, operation, results
-from apps.api.rest.inputs import ListField, RangeQuery, SeriesQuery, TableQuery, TimeField
+from apps.api.rest.inputs import EnumField, ListField, RangeQuery, SeriesQuery, TableQuery, TimeField
 from apps.concepts import causality, highlights, series, topics, versions
 from apps.documents.records import KINDS
 from apps.markets.coins import MARKET
@@ -82,7 +82,7 @@ class WordClusters(APIView):
 class CausalityQuery(TableQuery):
     coin = serializers.CharField(default="BTC")
     signals = ListField(help_text="`sentiment` and concepts' slugs. By default, all.")
-    target = serializers.ChoiceField(list(causality.TARGETS), default="price")
+    target = EnumField("CausalityTarget", list(causality.TARGETS), default="price")
     from_ = TimeField(help_text="Inclusive. By default, the first day with documents.")
     to = TimeField(help_text="Exclusive. By default, the last closed day.")
 

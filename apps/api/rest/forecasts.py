@@ -1,14 +1,12 @@
-from datetime import datetime
 from typing import Any
 
 from django.urls import path
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from apps.api.paging import first_page
 from apps.api.rest.base import next_buckets, operation, results
-from apps.api.rest.inputs import ListField, RangeQuery, TableQuery
+from apps.api.rest.inputs import EnumField, ListField, RangeQuery, TableQuery
 from apps.core import clock
 from apps.forecasts.scorecard import ScorecardRow, scorecard_rows
 from apps.forecasts.selectors import ForecastRow, forecast_rows
@@ -16,18 +14,19 @@ from ml.forecast.history import PRICE, TARGETS
 
 
 class ForecastQuery(RangeQuery):
-    target = serializers.ChoiceField(TARGETS, default=PRICE)
+    target = EnumField("Target", TARGETS, default=PRICE)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        start, end = attrs.pop("from_"), attrs.pop("to")
+        return attrs | {"starts": clock.bucket_starts(start, end, interval="1d") if start or end else None}
 
 
 class Forecasts(APIView):
     @operation(query=ForecastQuery, reply=results(ForecastRow, next=str | None))
-    def get(
-        self, request: Request, *, coins: list[str] | None, from_: datetime | None, to: datetime | None, target: str
-    ) -> Any:
+    def get(self, request: Request, *, coins: list[str] | None, starts: range | None, target: str) -> Any:
         """Forecasts for the days in the range. Without dates, each coin's latest."""
-        if not (from_ or to):
+        if starts is None:
             return {"results": forecast_rows(coins=coins, target=target), "next": None}
-        starts = clock.bucket_starts(from_, to, interval="1d")
         page, following = first_page(starts, coins)
         rows = forecast_rows(coins=coins, target=target, starts=page)
         return {"results": rows, "next": next_buckets(request, starts, following)}
@@ -35,7 +34,7 @@ class Forecasts(APIView):
 
 class ScorecardQuery(TableQuery):
     coins = ListField(help_text="Symbols, such as `BTC,ETH`, scored together. By default, all.")
-    target = serializers.ChoiceField(TARGETS, default=None, help_text="By default, both.")
+    target = EnumField("Target", TARGETS, default=None, help_text="By default, both.")
 
 
 class Scorecard(APIView):

@@ -1,5 +1,6 @@
 """Serializers and fields for query strings and bodies."""
 
+from collections.abc import Mapping, Sequence
 from copy import copy, deepcopy
 from datetime import datetime
 from typing import Any
@@ -59,11 +60,27 @@ class ListField(serializers.CharField):
         super().__init__(**options)
 
     def run_validation(self, data: Any = serializers.empty) -> list[str] | None:
-        text = super().run_validation(data)
-        names = text and [name.strip() for name in text.split(",") if name.strip()]
+        if isinstance(data, list):  # from GraphQL
+            names = data or None
+        else:
+            text = super().run_validation(data)
+            names = text and [name.strip() for name in text.split(",") if name.strip()]
         if names is not None and not 0 < len(names) <= _MOST_LISTED:
             raise serializers.ValidationError(f"List 1 to {_MOST_LISTED} names, separated by commas.")
         return names
+
+
+class EnumField(serializers.ChoiceField):
+    """A choice that GraphQL spells as an enum. `members` gives their names, by default the values in capitals."""
+
+    def __init__(self, enum_name: str, members: Mapping[str, str] | Sequence[str], **options: Any) -> None:
+        self.enum_name = enum_name
+        self.members = members if isinstance(members, Mapping) else {value.upper(): value for value in members}
+        super().__init__(list(self.members.values()), **options)
+
+
+def interval_field(**options: Any) -> EnumField:
+    return EnumField("Interval", clock.INTERVAL_NAMES, **options)
 
 
 @extend_schema_field(str)
@@ -91,7 +108,7 @@ class RangeQuery(TableQuery):
 class SeriesQuery(RangeQuery):
     """Gives the view `starts`, the epoch starts of the buckets asked for, in place of from, to and interval."""
 
-    interval = serializers.ChoiceField(list(clock.INTERVALS), default="1d")
+    interval = interval_field(default="1d")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         attrs["starts"] = clock.bucket_starts(attrs.pop("from_"), attrs.pop("to"), interval=attrs.pop("interval"))

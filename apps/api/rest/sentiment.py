@@ -7,7 +7,7 @@ from rest_framework.views import APIView
 
 from apps.api.paging import first_page
 from apps.api.rest.base import next_buckets, operation, results
-from apps.api.rest.inputs import ExactText, Input, ListField, SeriesQuery, TimeField
+from apps.api.rest.inputs import EnumField, ExactText, Input, ListField, SeriesQuery, TimeField
 from apps.core import clock
 from apps.documents.records import KINDS
 from apps.sentiment.reading.series import SentimentRow, sentiment_rows
@@ -22,8 +22,11 @@ class SentimentQuery(SeriesQuery):
     )
     kinds = ListField(help_text=f"Source kinds, out of {', '.join(KINDS)}. By default, all.")
     as_of = TimeField(help_text="The series as it stood at this time.")
-    vintage = serializers.ChoiceField(
-        ["latest", "first"], default="latest", help_text="`first` is each bucket's first non-empty value once closed."
+    vintage = EnumField(
+        "Vintage",
+        ["latest", "first"],
+        default="latest",
+        help_text="`first` is each bucket's first non-empty value once closed.",
     )
 
 
