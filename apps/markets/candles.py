@@ -1,28 +1,33 @@
-"""Storing candles, and reading the one price series of each coin.
-
-Nothing is overwritten: a corrected candle is a new row, so a read `as_of` some time stays repeatable.
-"""
+"""Storing candles, and reading the one price series of each coin."""
 
 import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import groupby
-from typing import NamedTuple, TypedDict
+from operator import itemgetter
+from typing import Any, NamedTuple, TypedDict
 
 from django.db import transaction
+from django.db.models import Max, Min, QuerySet
 
 from apps.core import clock, sql
 from apps.core.clock import DAY, HOUR
-from apps.markets import data_version
+from apps.markets import data_version, revisions
 from apps.markets.coins import coin_ids
-from apps.markets.counts import Counts, new_or_changed
+from apps.markets.models import Candle
+from apps.markets.revisions import STANDING, Counts, standing_at
 
 DOLLARS = ("USD", "USDT", "USDC", "BUSD", "FDUSD", "TUSD")
 PREFERRED_VENUES = ("bitstamp", "coinbaseexchange", "kraken")
+STORED_INTERVALS = {"1h": HOUR, "1d": DAY}
 
+_VALUES = ("open", "high", "low", "close", "volume", "volume_unit")
+_SUMMED_FROM = {4 * HOUR: HOUR, 7 * DAY: DAY}
 _IN_DOLLARS = f"quote IN {DOLLARS}"
 _VENUE_RANK = " ".join(f"WHEN '{venue}' THEN {rank}" for rank, venue in enumerate(PREFERRED_VENUES))
-_WORST_FIRST = f"summed DESC, CASE venue {_VENUE_RANK} ELSE 99 END DESC, quote = 'USD', ingested_at, id"
+_PRECEDENCE = f"summed DESC, CASE venue {_VENUE_RANK} ELSE 99 END DESC, quote = 'USD'"
+_WORST_FIRST = f"{_PRECEDENCE}, ingested_at, id"
+_LATE_FIRST = f'ingested_at <= start + "interval" + {HOUR}, {_PRECEDENCE}, ingested_at DESC, id DESC'
 
 
 class Bar(NamedTuple):
@@ -67,92 +72,149 @@ class PriceRow(TypedDict):
     volume_unit: str
 
 
-def store(coin_id: int, bars: Iterable[Bar], *, interval: int, venue: str, quote: str, volume_unit: str) -> Counts:
+def store(
+    coin_id: int,
+    bars: Iterable[Bar],
+    *,
+    interval: int,
+    venue: str,
+    quote: str,
+    volume_unit: str,
+    brought_by: int | None = None,
+) -> Counts:
     """Keep the candles that have closed. Each day of which the venue now has all 24 hours gets a daily candle too."""
     now = time.time()
     closed = {bar[0]: (*bar[1:], volume_unit) for bar in bars if bar[0] + interval <= now}
     if not closed:
         return Counts()
     with transaction.atomic():
-        counts, fresh = _append((coin_id, interval, venue, quote, False), closed)
-        if fresh and interval == HOUR:
-            days = {start // DAY * DAY for start in fresh}
-            hours = _latest((coin_id, HOUR, venue, quote, False), min(days), max(days) + DAY - 1)
-            _append((coin_id, DAY, venue, quote, True), _whole_days(hours))
-        if fresh:
+        counts = revisions.append(Candle, _series(coin_id, interval, venue, quote), _VALUES, closed, brought_by)
+        if counts.added or counts.changed:
+            if interval == HOUR:
+                _sum_days(coin_id, venue, quote, min(closed), max(closed))
             data_version.bump()
     return counts
 
 
-_KEY = ("coin_id", "interval", "venue", "quote", "summed")
-_VALUES = ("open", "high", "low", "close", "volume", "volume_unit")
+@transaction.atomic
+def withdraw(candles: QuerySet[Candle]) -> int:
+    """Take these candles back, and the days summed from them. Returns how many still stood."""
+    now, standing = time.time(), candles.filter(withdrawn_at=None, summed=False)
+    hourly = standing.filter(interval=HOUR).values_list("coin_id", "venue", "quote")
+    runs = list(hourly.annotate(Min("start"), Max("start")))
+    count = standing.update(withdrawn_at=now)
+    for coin_id, venue, quote, first, last in runs:
+        days = Candle.objects.filter(coin_id=coin_id, interval=DAY, venue=venue, quote=quote, summed=True)
+        days.filter(start__range=(first.replace(hour=0), last), withdrawn_at=None).update(withdrawn_at=now)
+        _sum_days(coin_id, venue, quote, clock.epoch(first), clock.epoch(last))
+    data_version.bump()
+    return count
 
 
-def _latest(key: tuple, first: int, last: int) -> dict[int, tuple]:
-    same = " AND ".join(f'"{column}" = %s' for column in _KEY)
-    found = sql.rows(
-        f"SELECT start, {', '.join(_VALUES)} FROM markets_candle WHERE {same} AND start BETWEEN %s AND %s"
-        " ORDER BY start, ingested_at",
-        [*key, first, last],
-    )
-    return {row[0]: row[1:] for row in found}
+def _series(coin_id: int, interval: int, venue: str, quote: str, summed: bool = False) -> dict[str, Any]:
+    return {"coin_id": coin_id, "interval": interval, "venue": venue, "quote": quote, "summed": summed}
 
 
-def _append(key: tuple, given: dict[int, tuple]) -> tuple[Counts, dict[int, tuple]]:
-    counts, fresh = new_or_changed(given, _latest(key, min(given, default=0), max(given, default=0)))
-    now = time.time()
-    rows = [(*key, start, now, *values) for start, values in fresh.items()]
-    sql.insert("markets_candle", (*_KEY, "start", "ingested_at", *_VALUES), rows, "ON CONFLICT DO NOTHING")
-    return counts, fresh
-
-
-def _whole_days(hours: dict[int, tuple]) -> dict[int, tuple]:
-    days = {}
+def _sum_days(coin_id: int, venue: str, quote: str, first: int, last: int) -> None:
+    first, last = first // DAY * DAY, last // DAY * DAY + DAY - 1
+    hours, days = revisions.latest(Candle, _series(coin_id, HOUR, venue, quote), _VALUES, first, last), {}
     for day, starts in groupby(hours, lambda start: start // DAY * DAY):
-        opens, highs, lows, closes, volumes, units = zip(*(hours[start] for start in starts), strict=True)
-        if len(closes) == 24:
-            high, low = None if None in highs else max(highs), None if None in lows else min(lows)
-            volume = None if None in volumes or len(set(units)) > 1 else round(sum(volumes), 8)
-            days[day] = (opens[0], high, low, closes[-1], volume, units[-1])
-    return days
+        if len(parts := [hours[start].values for start in starts]) == 24:
+            days[day] = _sum_with_unit(parts)
+    revisions.append(Candle, _series(coin_id, DAY, venue, quote, summed=True), _VALUES, days, None)
 
 
-def _worst_first(columns: str, coin_id: int, starts: range, as_of: datetime | None) -> list[tuple]:
+def sum_of(parts: Iterable[Sequence[Any]]) -> tuple[float | None, float | None, float | None, float, float | None]:
+    """The open, high, low, close and volume of consecutive candles, each of which starts with those five."""
+    opens, highs, lows, closes, volumes, *_ = zip(*parts, strict=True)
+    high, low = None if None in highs else max(highs), None if None in lows else min(lows)
+    return opens[0], high, low, closes[-1], None if None in volumes else round(sum(volumes), 8)
+
+
+def _sum_with_unit(parts: Sequence[tuple]) -> tuple:
+    """What follows the volume says what it counts. Volumes that count different things have no sum."""
+    *prices, volume = sum_of(parts)
+    return (*prices, volume if len({part[5:] for part in parts}) == 1 else None, *parts[-1][5:])
+
+
+def _worst_first(
+    columns: str, coins: Iterable[int], starts: range, as_of: datetime | None, first: bool = False
+) -> list[tuple]:
+    """Rows by coin and start, with the one that is served last."""
     return sql.rows(
-        f'SELECT {columns} FROM markets_candle WHERE coin_id = %s AND "interval" = %s AND start >= %s AND start < %s'
-        f" AND ingested_at <= %s AND {_IN_DOLLARS} ORDER BY start, {_WORST_FIRST}",
-        [coin_id, starts.step, starts.start, starts.stop, as_of.timestamp() if as_of else 1e18],
+        f'SELECT {columns} FROM markets_candle WHERE {sql.among("coin_id")} AND "interval" = %s'
+        f" AND start >= %s AND start < %s AND {STANDING} AND {_IN_DOLLARS}"
+        f" ORDER BY coin_id, start, {_LATE_FIRST if first else _WORST_FIRST}",
+        [sql.integers(coins), starts.step, starts.start, starts.stop, *standing_at(as_of)],
     )
 
 
-def candidates(coin_id: int, starts: range, *, as_of: datetime | None = None) -> dict[int, list[Quoted]]:
-    """For each start that has any, every venue's candle as known at `as_of`. The first is the one in the series."""
+def _parts(starts: range) -> range:
+    """The stored candles that these are made of."""
+    return range(starts.start, starts.start + len(starts) * starts.step, _SUMMED_FROM.get(starts.step, starts.step))
+
+
+def _summed(candles: Iterable[tuple], starts: range) -> Iterable[tuple]:
+    """Stored candles, as rows that begin like a Bar, at the interval of `starts`. None may be missing from a sum."""
+    if starts.step not in _SUMMED_FROM:
+        return candles
+    groups = groupby(candles, lambda candle: candle[0] - (candle[0] - starts.start) % starts.step)
+    return [
+        (start, *_sum_with_unit(parts))
+        for start, group in groups
+        if len(parts := [candle[1:] for candle in group]) * _SUMMED_FROM[starts.step] == starts.step
+    ]
+
+
+def candidates(
+    coin_id: int, starts: range, *, as_of: datetime | None = None, first: bool = False
+) -> dict[int, list[Quoted]]:
+    """For each day or hour that has any, every venue's candle as known at `as_of`. The first is the one in the series.
+
+    `first` gives each as it was first stored, and puts those that came within an hour of their end before the others.
+    """
     found: dict[int, dict[tuple, Quoted]] = {}
-    for row in reversed(_worst_first(", ".join(Quoted._fields), coin_id, starts, as_of)):
+    for row in reversed(_worst_first(", ".join(Quoted._fields), [coin_id], starts, as_of, first)):
         candle = Quoted(*row)
         found.setdefault(candle.start, {}).setdefault((candle.venue, candle.quote, candle.summed), candle)
     return {start: list(candles.values()) for start, candles in reversed(found.items())}
 
 
-def span(coin_id: int, interval: int = DAY) -> range:
+def span(coin_id: int, interval: int = DAY, *, as_of: datetime | None = None) -> range:
     """The starts from the coin's first candle to its last; empty if it has none."""
+    end = (
+        'SELECT start FROM markets_candle WHERE coin_id = %s AND "interval" = %s'
+        f" AND {STANDING} AND {_IN_DOLLARS} ORDER BY start"
+    )
     [(first, last)] = sql.rows(
-        f'SELECT MIN(start), MAX(start) FROM markets_candle WHERE coin_id = %s AND "interval" = %s AND {_IN_DOLLARS}',
-        [coin_id, interval],
+        f"SELECT ({end} LIMIT 1), ({end} DESC LIMIT 1)", [coin_id, interval, *standing_at(as_of)] * 2
     )
     return range(0, 0, interval) if first is None else range(first, last + interval, interval)
 
 
-def closes(coin_id: int, starts: range, *, as_of: datetime | None = None) -> dict[int, float]:
-    """Closes by epoch start, as they were known at `as_of`."""
-    return dict(_worst_first("start, close", coin_id, starts, as_of))
+def closes_of(
+    coins: Iterable[int], starts: range, *, as_of: datetime | None = None, first: bool = False
+) -> dict[int, dict[int, float]]:
+    """Each coin's closes by epoch start, as they were known at `as_of`. For `first`, see `candidates`."""
+    found: dict[int, dict[int, float]] = {coin_id: {} for coin_id in coins}
+    parts = _parts(starts)
+    last_part = starts.step - parts.step
+    for coin_id, start, close in _worst_first("coin_id, start, close", found, parts, as_of, first):
+        if not last_part or start - last_part in starts:
+            found[coin_id][start - last_part] = close
+    return found
 
 
-def price_rows(*, coins: Sequence[str] | None, starts: range) -> list[PriceRow]:
-    names = list(PriceRow.__annotations__)
-    columns = ", ".join(["start", *names[3:]])
+def closes(coin_id: int, starts: range, *, as_of: datetime | None = None, first: bool = False) -> dict[int, float]:
+    return closes_of([coin_id], starts, as_of=as_of, first=first)[coin_id]
+
+
+def price_rows(*, coins: Sequence[str] | None, starts: range, as_of: datetime | None = None) -> list[PriceRow]:
+    ids, names = coin_ids(coins), list(PriceRow.__annotations__)
+    found = _worst_first(", ".join(["coin_id", "start", *names[3:]]), ids.values(), _parts(starts), as_of)
+    served = {coin_id: {row[1]: row[1:] for row in rows} for coin_id, rows in groupby(found, itemgetter(0))}
     return [
         dict(zip(names, (symbol, clock.from_epoch(start), clock.from_epoch(start + starts.step), *rest), strict=True))  # type: ignore[misc]
-        for symbol, coin_id in coin_ids(coins).items()
-        for start, *rest in {row[0]: row for row in _worst_first(columns, coin_id, starts, None)}.values()
+        for symbol, coin_id in ids.items()
+        for start, *rest in _summed(served.get(coin_id, {}).values(), starts)
     ]

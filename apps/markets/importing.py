@@ -10,10 +10,10 @@ from apps.core.clock import DAY, HOUR, INTERVALS, from_epoch
 from apps.core.errors import Invalid
 from apps.markets import candles, indicators
 from apps.markets.coins import get_coin
-from apps.markets.counts import Counts
 from apps.markets.files.dated import Dated
 from apps.markets.files.indicators import read_indicator
 from apps.markets.files.prices import read_prices
+from apps.markets.revisions import Counts
 from apps.tables.options import Spelling
 from apps.tables.rows import BadRow
 

@@ -1,4 +1,4 @@
-"""Daily series other than prices, such as a transaction count. As with candles, a correction is a new row."""
+"""Series other than prices, such as a transaction count or a funding rate."""
 
 import time
 from collections.abc import Iterable
@@ -7,21 +7,25 @@ from datetime import date, datetime
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.core import sql
 from apps.core.clock import DAY, HOUR
-from apps.markets.counts import Counts, new_or_changed
-from apps.markets.models import Indicator
+from apps.markets import data_version, revisions
+from apps.markets.models import Indicator, IndicatorValue
+from apps.markets.revisions import STANDING, Counts, standing_at
 
+WEEK = 7 * DAY
+PERIODS = {"1h": HOUR, "4h": 4 * HOUR, "8h": 8 * HOUR, "1d": DAY, "1w": WEEK}
 DEFAULT_DELAY = 6 * HOUR
-DELAYS = {"fear_greed": 0}  # published at the start of the day that it names
+KNOWN_AT_START = ("fear_greed",)  # published at the start of the day that it names
 
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 
 
 @dataclass(frozen=True)
 class Series:
-    """One provider's values, in order of day. Times are epoch seconds."""
+    """One provider's values, in order of time. Times are epoch seconds."""
 
     provider: str
     credit: str
@@ -29,71 +33,100 @@ class Series:
     starts: np.ndarray
     values: np.ndarray
     ingested_at: np.ndarray
-    """When the day's first value arrived."""
+    """When the period's first value arrived."""
+    period: int = DAY
 
     @property
     def usable_at(self) -> np.ndarray:
         """When a value arrived; but for history, which came over a day late, when it would have."""
-        due = self.starts + DAY + self.delay
+        due = self.starts + self.period + self.delay
         return np.where(self.ingested_at > due + DAY, due, np.maximum(due, np.ceil(self.ingested_at))).astype(np.int64)
+
+
+def usual_delay(name: str, period: int) -> int:
+    return 0 if period < DAY or name in KNOWN_AT_START else DEFAULT_DELAY
 
 
 def store(
     name: str,
     coin_id: int | None,
-    values: Iterable[tuple[date, float]],
+    values: Iterable[tuple[date | int, float]],
     *,
     provider: str,
     credit: str = "",
     delay: int | None = None,
+    period: int = DAY,
+    brought_by: int | None = None,
 ) -> Counts:
-    """`delay` is the seconds from a day's end until its value is published. Unfinished days are left out."""
+    """Each value comes with its period's start: a day, a time or epoch seconds. Unfinished periods are left out.
+
+    `delay` is the seconds from a period's end until its value is published.
+    """
     with transaction.atomic():
         indicator, is_new = Indicator.objects.get_or_create(  # type: ignore[misc]
-            name=name, coin_id=coin_id, provider=provider, defaults={"delay": DELAYS.get(name, DEFAULT_DELAY)}
+            name=name, coin_id=coin_id, provider=provider, period=period, defaults={"delay": 0}
         )
+        standing = indicator.values.filter(withdrawn_at=None)
+        if not standing.exists():  # what an undone import said of the series goes with it
+            indicator.credit, indicator.delay = "", usual_delay(name, period)
         indicator.credit = credit or indicator.credit
         indicator.delay = indicator.delay if delay is None else delay
         indicator.save()
-        now = time.time()
-        last = now - DAY if indicator.delay else now
-        starts = (((day.toordinal() - _EPOCH_DAY) * DAY, float(value)) for day, value in values)
-        given = {start: value for start, value in starts if start <= last}
-        stored = {start: value for start, value, _ in _rows(indicator, None, since=min(given, default=0))}
-        counts, fresh = new_or_changed(given, stored)
-        rows = [(indicator.pk, start, value, now) for start, value in fresh.items()]
-        columns = ("indicator_id", "start", "value", "ingested_at")
-        sql.insert("markets_indicatorvalue", columns, rows, "ON CONFLICT DO NOTHING")
-        if is_new and not rows:
+        last = time.time() - (0 if period == DAY and not indicator.delay else period)
+        given = {start: (float(value),) for moment, value in values if (start := _epoch(moment)) <= last}
+        counts = revisions.append(IndicatorValue, {"indicator_id": indicator.pk}, ("value",), given, brought_by)
+        if given:
+            data_version.bump()
+        elif is_new:
             indicator.delete()
     return counts
 
 
-def _rows(indicator: Indicator, as_of: datetime | None, since: int = 0) -> list[tuple]:
+@transaction.atomic
+def withdraw(values: QuerySet[IndicatorValue]) -> int:
+    """Take these values back. Returns how many still stood."""
+    data_version.bump()
+    return values.filter(withdrawn_at=None).update(withdrawn_at=time.time())
+
+
+def _epoch(moment: date | int) -> int:
+    if isinstance(moment, datetime):
+        return int(moment.timestamp())
+    return (moment.toordinal() - _EPOCH_DAY) * DAY if isinstance(moment, date) else moment
+
+
+def _rows(indicator: Indicator, as_of: datetime | None) -> list[tuple]:
     return sql.rows(
         "SELECT start, value, ingested_at FROM markets_indicatorvalue"
-        " WHERE indicator_id = %s AND start >= %s AND ingested_at <= %s ORDER BY start, ingested_at",
-        [indicator.pk, since, as_of.timestamp() if as_of else 1e18],
+        f" WHERE indicator_id = %s AND {STANDING} ORDER BY start, ingested_at",
+        [indicator.pk, *standing_at(as_of)],
     )
 
 
-def providers(name: str, coin_id: int | None, *, as_of: datetime | None = None) -> list[Series]:
-    """Each provider's series, best first: one that is within a week of the freshest, and of those the longest."""
+def providers(name: str, coin_id: int | None, *, as_of: datetime | None = None, first: bool = False) -> list[Series]:
+    """Each provider's series, best first: one that is within a week of the freshest, and of those the longest.
+
+    `first` gives each value as it was first stored, without later corrections.
+    """
     found = []
-    for indicator in Indicator.objects.filter(name=name, coin_id=coin_id).order_by("id"):  # type: ignore[misc]
-        if rows := _rows(indicator, as_of):
-            starts, values, ingested = np.array(rows).T
-            days, first, revisions = np.unique(starts.astype(np.int64), return_index=True, return_counts=True)
-            latest = values[first + revisions - 1]
-            found.append(Series(indicator.provider, indicator.credit, indicator.delay, days, latest, ingested[first]))
-    freshest = max((one.starts[-1] for one in found), default=0)
-    return sorted(found, key=lambda one: (one.starts[-1] < freshest - 7 * DAY, -len(one.starts)))
+    for one in Indicator.objects.filter(name=name, coin_id=coin_id).order_by("id"):  # type: ignore[misc]
+        if rows := _rows(one, as_of):
+            times, values, ingested = np.array(rows).T
+            starts, oldest, counts = np.unique(times.astype(np.int64), return_index=True, return_counts=True)
+            chosen = values[oldest if first else oldest + counts - 1]
+            found.append(Series(one.provider, one.credit, one.delay, starts, chosen, ingested[oldest], one.period))
+    fresh = max((one.starts[-1] + one.period for one in found), default=0) - WEEK
+    return sorted(found, key=lambda one: (one.starts[-1] + one.period < fresh, -len(one.starts) * one.period))
 
 
-def series(name: str, coin_id: int | None, *, as_of: datetime | None = None) -> Series | None:
+def series(name: str, coin_id: int | None, *, as_of: datetime | None = None, first: bool = False) -> Series | None:
     """The best provider's series. Providers count differently, so they are never spliced."""
-    return next(iter(providers(name, coin_id, as_of=as_of)), None)
+    return next(iter(providers(name, coin_id, as_of=as_of, first=first)), None)
 
 
-def available() -> list[tuple[str, int | None]]:
-    return list(Indicator.objects.order_by("name", "coin_id").values_list("name", "coin_id").distinct())
+def available(*, as_of: datetime | None = None) -> list[tuple[str, int | None]]:
+    """The name and coin of each series that has values."""
+    moment, _ = standing_at(as_of)
+    values = IndicatorValue.objects.filter(indicator=OuterRef("pk"), ingested_at__lte=moment)
+    found = Indicator.objects.filter(Exists(values.exclude(withdrawn_at__lte=moment)))
+    return list(found.order_by("name", "coin_id").values_list("name", "coin_id").distinct())

@@ -49,6 +49,8 @@ class Candle(models.Model):
     volume = models.FloatField(null=True)
     volume_unit = models.CharField(max_length=15, blank=True)
     ingested_at = models.FloatField(help_text="Epoch seconds")
+    brought_by = models.IntegerField(null=True, help_text="The id of a file import")
+    withdrawn_at = models.FloatField(null=True, help_text="Epoch seconds")
 
     class Meta:
         constraints = [
@@ -62,19 +64,20 @@ class Candle(models.Model):
 
 
 class Indicator(models.Model):
-    """One provider's daily series, about a coin or the whole market."""
+    """One provider's series, about a coin or the whole market."""
 
     name = models.CharField(max_length=50)
     coin = models.ForeignKey(Coin, models.CASCADE, null=True, blank=True)
     provider = models.CharField(max_length=50)
     credit = models.CharField(max_length=300, blank=True, help_text="Shown wherever the values are.")
-    delay = models.PositiveIntegerField(help_text="Seconds from a day's end until its value is published.")
+    period = models.PositiveIntegerField(default=86_400, help_text="Seconds that each value covers.")
+    delay = models.PositiveIntegerField(help_text="Seconds from a period's end until its value is published.")
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["name", "coin", "provider"], name="one_indicator"),
+            models.UniqueConstraint(fields=["name", "coin", "provider", "period"], name="one_indicator"),
             models.UniqueConstraint(
-                fields=["name", "provider"], condition=models.Q(coin=None), name="one_market_indicator"
+                fields=["name", "provider", "period"], condition=models.Q(coin=None), name="one_market_indicator"
             ),
         ]
 
@@ -87,6 +90,8 @@ class IndicatorValue(models.Model):
     start = EpochField()
     value = models.FloatField()
     ingested_at = models.FloatField(help_text="Epoch seconds")
+    brought_by = models.IntegerField(null=True, help_text="The id of a file import")
+    withdrawn_at = models.FloatField(null=True, help_text="Epoch seconds")
 
     class Meta:
         constraints = [
@@ -95,6 +100,17 @@ class IndicatorValue(models.Model):
 
     def __str__(self) -> str:
         return f"{self.start:%Y-%m-%d}: {self.value}"
+
+
+class Repeat(models.Model):
+    """Candles or values that an import found already stored by another. They stay if that other one is undone."""
+
+    brought_by = models.IntegerField(help_text="The id of a file import")
+    table = models.CharField(max_length=30)
+    rows = models.JSONField(help_text="Ids")
+
+    def __str__(self) -> str:
+        return f"rows repeated by import {self.brought_by}"
 
 
 class DataVersion(models.Model):

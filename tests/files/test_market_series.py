@@ -31,8 +31,8 @@ def keep(coin, close, venue, quote="USD"):
     return candles.store(coin, bars, interval=DAY, venue=venue, quote=quote, volume_unit="")
 
 
-def hours(numbers):
-    rows = (f"{T + n * HOUR},{10 + n},{12 + n},{9 + n},{11 + n},2\n" for n in numbers)
+def hours(numbers, above=0):
+    rows = (f"{T + n * HOUR},{above + 10 + n},{above + 12 + n},{above + 9 + n},{above + 11 + n},2\n" for n in numbers)
     return "time,open,high,low,close,volume\n" + "".join(rows)
 
 
@@ -128,3 +128,48 @@ def test_providers_are_never_spliced(btc):
     assert give("long", range(1, 11)) == ("long", 10)
     assert give("fresh", [11, 12]) == ("long", 10)
     assert give("fresh", [25]) == ("fresh", 3)
+
+
+@pytest.mark.parametrize(("period", "delay"), [(HOUR, 0), (8 * HOUR, 0), (7 * DAY, 6 * HOUR)])
+def test_a_value_waits_for_the_end_of_its_period(btc, travel, period, delay):
+    travel(clock.from_epoch(T + 2 * period - 60))
+    assert indicators.store("x", btc, [(T, 1), (T + period, 2)], provider="a", period=period).added == 1
+    series = indicators.series("x", btc)
+    assert (series.period, series.values.tolist(), series.delay) == (period, [1], delay)
+    assert series.usable_at[0] >= T + period + delay
+
+
+def test_first_values_know_nothing_of_corrections_or_of_venues_that_came_later(btc, travel):
+    travel(clock.from_epoch(T + DAY + 60))
+    for value, venue in [(1, "kraken"), (2, "kraken"), (3, "bitstamp")]:
+        keep(btc, value, venue)
+        indicators.store("x", btc, [(T, value)], provider="a")
+        travel(hours=2)
+    assert (candles.closes(btc, DAYS), candles.closes(btc, DAYS, first=True)) == ({T: 3}, {T: 1})
+    assert [indicators.series("x", btc, first=first).values[0] for first in (False, True)] == [3, 1]
+
+
+def test_prices_as_of_an_earlier_time(api, btc, travel):
+    keep(btc, 1, "file")
+    before = clock.now().isoformat()
+    travel(seconds=1)
+    keep(btc, 2, "file")
+    asked = {"coins": "BTC", "from": "2023-06-14", "to": "2023-06-15"}
+    assert [api.get("prices", **asked, **when)["results"][0]["close"] for when in ({}, {"as_of": before})] == [2, 1]
+
+
+def test_four_hours_and_weeks_are_sums_that_lack_no_part(btc, write):
+    monday = T - 2 * DAY
+    run("import_prices", write(hours(range(-48, 122), above=100)), "--coin", "BTC")
+    weeks, quarters = range(monday, monday + 14 * DAY, 7 * DAY), range(T + 116 * HOUR, T + 124 * HOUR, 4 * HOUR)
+    for starts, expected in [(weeks, (62, 231, 61, 230, 336)), (quarters, (226, 231, 225, 230, 8))]:
+        [row] = candles.price_rows(coins=["BTC"], starts=starts)
+        assert tuple(row[name] for name in ("open", "high", "low", "close", "volume")) == expected
+        assert candles.closes(btc, starts) == {starts[0]: 230}
+
+
+def test_every_coins_candles_take_two_queries(btc, django_assert_num_queries):
+    keep(btc, 1, "file")
+    keep(get_coin("ETH").pk, 2, "file")
+    with django_assert_num_queries(2):
+        assert [row["close"] for row in candles.price_rows(coins=None, starts=DAYS)] == [1, 2]

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django.urls import path
@@ -6,7 +7,7 @@ from rest_framework.views import APIView
 
 from apps.api.paging import first_page
 from apps.api.rest.base import next_buckets, operation, results
-from apps.api.rest.inputs import SeriesQuery, TableQuery
+from apps.api.rest.inputs import SeriesQuery, TableQuery, TimeField
 from apps.markets.candles import PriceRow, price_rows
 from apps.markets.coins import CoinRow, list_coins
 
@@ -18,12 +19,20 @@ class Coins(APIView):
         return {"results": list_coins()}
 
 
+class PricesQuery(SeriesQuery):
+    as_of = TimeField(help_text="The candles as they stood at this time.")
+
+
 class Prices(APIView):
-    @operation(query=SeriesQuery, reply=results(PriceRow, next=str | None), cacheable=True)
-    def get(self, request: Request, *, coins: list[str] | None, starts: range) -> Any:
+    @operation(query=PricesQuery, reply=results(PriceRow, next=str | None))
+    def get(self, request: Any, *, coins: list[str] | None, starts: range, as_of: datetime | None) -> Any:
         """Candles. A period without one is left out."""
         page, following = first_page(starts, coins)
-        return {"results": price_rows(coins=coins, starts=page), "next": next_buckets(request, starts, following)}
+        request._request.cacheable = as_of is None
+        return {
+            "results": price_rows(coins=coins, starts=page, as_of=as_of),
+            "next": next_buckets(request, starts, following),
+        }
 
 
 urlpatterns = [path("coins", Coins.as_view()), path("prices", Prices.as_view())]

@@ -73,10 +73,11 @@ class Client:
         return frame(self._pages("sentiment", start, end, **query), frames.SENTIMENT, index="start")
 
     def prices(
-        self, coins: Names = None, start: Time = None, end: Time = None, *, interval: str = "1d"
+        self, coins: Names = None, start: Time = None, end: Time = None, *, interval: str = "1d", as_of: Time = None
     ) -> pd.DataFrame:
         """Candles, indexed by `start`."""
-        return frame(self._pages("prices", start, end, coins=coins, interval=interval), frames.PRICES, index="start")
+        rows = self._pages("prices", start, end, coins=coins, interval=interval, as_of=as_of)
+        return frame(rows, frames.PRICES, index="start")
 
     def concept_series(
         self,

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from datetime import date
 
-from apps.core.clock import INTERVALS
+from apps.markets.candles import STORED_INTERVALS
 from apps.markets.importing import import_prices
 from apps.markets.management.file_command import FileCommand
 
@@ -16,6 +16,6 @@ class Command(FileCommand):
         parser.add_argument("--venue", help="Where the prices are from. By default, what the layout shows, or 'file'.")
         parser.add_argument("--quote", help="The dollar they are in, such as USDT. By default, the file's, or USD.")
         parser.add_argument("--volume-unit", metavar="SYMBOL", help="The coin or the dollar that volumes count.")
-        parser.add_argument("--interval", choices=INTERVALS, help="By default, told from the times.")
+        parser.add_argument("--interval", choices=STORED_INTERVALS, help="By default, told from the times.")
         parser.add_argument("--first-day", type=date.fromisoformat, metavar="DAY", help="For a file without dates.")
         super().add_arguments(parser)
