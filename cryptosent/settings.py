@@ -49,6 +49,7 @@ EXTRA_SCORERS: dict[str, str] = setting("SCORERS", lambda text: dict(item.split(
 METRICS_TOKEN: str = setting("METRICS_TOKEN", str, "")
 RATE_LIMIT: int = setting("RATE_LIMIT", int, "600")
 REVISION_DAYS: int = setting("REVISION_DAYS", int, "90")
+THREADS: int = setting("THREADS", lambda text: max(2, int(text)), "8")
 ALLOW_PRIVATE: list[Any] = setting("ALLOW_PRIVATE", lambda text: [ip_network(item) for item in items(text)], "")
 
 # Simulated data must never reach a real database.

@@ -4,16 +4,18 @@ import logging
 import random
 import threading
 import time
-from collections import Counter
+from collections.abc import Collection
 from datetime import timedelta
 from http import HTTPStatus
 
-from django.db import Error, connection, transaction
+from django.conf import settings
+from django.db import transaction
 from django.db.models import F, Min, QuerySet
 
 from apps.alerts import signing
 from apps.alerts.models import Delivery, Rule
 from apps.core import clock, outbound
+from apps.core.dispatch import Dispatcher
 
 logger = logging.getLogger(__name__)
 
@@ -23,10 +25,9 @@ CLAIM = timedelta(minutes=1)
 PAUSES_S = (5, 30, 120, 600, 1_800, 3_600, 7_200, 14_400, 28_800, 43_200)
 LONGEST_ASKED_PAUSE_S = 3_600
 ATTEMPTS_LOGGED = 30
-MAX_THREADS, MAX_THREADS_PER_KEY = 32, 8  # in one process; each holds a database connection
 TURN_S = 30  # a receiver with more to get then goes to the back of the queue
 
-_threads: dict[tuple[int, str], threading.Thread] = {}
+Receiver = tuple[int, str]  # a key's id and a URL
 
 
 def due() -> QuerySet[Delivery]:
@@ -36,29 +37,24 @@ def due() -> QuerySet[Delivery]:
 
 def send_due() -> list[threading.Thread]:
     """The scheduled job. It starts the senders and returns. Receivers that have been answering go first."""
-    for receiver in [receiver for receiver, thread in _threads.items() if not thread.is_alive()]:
-        del _threads[receiver]
-    busy = Counter(key for key, _ in _threads)
     waiting = due().values_list("rule__key", "rule__url").annotate(tried=Min("failures"), since=Min("next_attempt_at"))
-    for key, url, *_ in waiting.order_by("tried", "since"):
-        if (key, url) not in _threads and busy[key] < MAX_THREADS_PER_KEY and len(_threads) < MAX_THREADS:
-            busy[key] += 1
-            _threads[key, url] = threading.Thread(target=_serve, args=[key, url], name=f"webhooks-{key}")
-            _threads[key, url].start()
-    return list(_threads.values())
+    return _dispatcher.start([row[:2] for row in waiting.order_by("tried", "since")], _has_room)
 
 
-def _serve(key: int, url: str) -> None:
-    end = time.monotonic() + TURN_S
-    try:
-        while time.monotonic() < end:
-            delivery = due().filter(rule__key=key, rule__url=url).select_related("rule").order_by("pk").first()
-            if delivery is None or not attempt(delivery):
-                return
-    except Error as error:
-        logger.error("Sending webhooks could not use the database: %s", type(error).__name__)
-    finally:
-        connection.close()
+def _has_room(receiver: Receiver, running: Collection[Receiver]) -> bool:
+    """One key's receivers get half of the threads at most."""
+    return sum(key == receiver[0] for key, _ in running) < settings.THREADS // 2
+
+
+def _serve(receiver: Receiver) -> None:
+    (key, url), end = receiver, time.monotonic() + TURN_S
+    while time.monotonic() < end:
+        delivery = due().filter(rule__key=key, rule__url=url).select_related("rule").order_by("pk").first()
+        if delivery is None or not attempt(delivery):
+            return
+
+
+_dispatcher = Dispatcher("webhook", _serve)
 
 
 def attempt(delivery: Delivery) -> bool:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import Error, connection, transaction
 from django.db.models import F, Q, QuerySet
 
@@ -17,6 +18,7 @@ from apps.collectors.refreshing import refresh
 from apps.collectors.running import EXPECTED, describe, prepared
 from apps.collectors.storing import Changed, store_page
 from apps.core import clock, locks, outbound
+from apps.core.dispatch import Dispatcher
 from apps.core.errors import NotFound
 from apps.documents import intake
 from apps.documents.models import Source
@@ -24,11 +26,8 @@ from apps.documents.records import Span
 
 logger = logging.getLogger(__name__)
 
-MAX_THREADS = 32  # in one process; each holds a database connection
 TURN_S = 60  # a source with more to read then goes to the back of the queue
 FIRST_RETRY_S, LAST_RETRY_S = 15, 300
-
-_threads: dict[int, threading.Thread] = {}
 
 
 def collecting() -> QuerySet[Source]:
@@ -41,14 +40,7 @@ def due() -> QuerySet[Source]:
 
 def poll_due() -> list[threading.Thread]:
     """Start the polls that are due, and return without waiting for them."""
-    for pk in [pk for pk, thread in _threads.items() if not thread.is_alive()]:
-        del _threads[pk]
-    waiting = due().exclude(pk__in=list(_threads)).order_by(F("next_poll_at").asc(nulls_first=True), "pk")
-    for pk in waiting.values_list("pk", flat=True)[: MAX_THREADS - len(_threads)]:
-        # A daemon if its starter is one: the job loop need not wait for polls when it stops, but a command does.
-        _threads[pk] = threading.Thread(target=_poll_in_thread, args=[pk], name=f"source-{pk}")
-        _threads[pk].start()
-    return list(_threads.values())
+    return _dispatcher.start(due().order_by(F("next_poll_at").asc(nulls_first=True), "pk").values_list("pk", flat=True))
 
 
 def poll_now(names: Sequence[str]) -> list[Source]:
@@ -62,7 +54,7 @@ def poll_now(names: Sequence[str]) -> list[Source]:
             while (source := collecting().filter(pk=pk).first()) and not _poll(source):
                 pass
 
-    with ThreadPoolExecutor(MAX_THREADS) as pool:
+    with ThreadPoolExecutor(settings.THREADS) as pool:
         list(pool.map(catch_up, sources.values_list("pk", flat=True)))
     return list(sources.all())
 
@@ -78,21 +70,15 @@ def reschedule(source: Source, *, restart: bool, switched_on: bool) -> None:
     stored.save(update_fields=["cursor", "next_poll_at"])
 
 
-def _poll_in_thread(pk: int) -> None:
-    try:
-        poll(pk)
-    except Error as error:
-        logger.error("Polling source %s could not use the database: %s", pk, error)
-    finally:
-        connection.close()
-
-
 def poll(pk: int) -> None:
     """Give a source its turn, if it is due and no other worker is polling it."""
     with locks.held(f"source-{pk}") as free, suppress(Changed):
         source = due().filter(pk=pk).select_related("coin").first() if free else None
         if source:
             _poll(source)
+
+
+_dispatcher = Dispatcher("poll", poll)
 
 
 def _poll(source: Source) -> bool:

@@ -149,9 +149,8 @@ def test_a_receiver_that_never_answers_times_out(rule, receiver, send, monkeypat
 
 
 @pytest.mark.django_db(transaction=True)
-def test_slow_receivers_hold_up_no_other(api, make_api, add_rule, receiver, monkeypatch):
-    monkeypatch.setattr(sending, "MAX_THREADS", 4)
-    monkeypatch.setattr(sending, "MAX_THREADS_PER_KEY", 2)
+def test_slow_receivers_hold_up_no_other(api, make_api, add_rule, receiver, settings):
+    settings.THREADS = 4
     release, greedy = threading.Event(), make_api()
     with Mock(lambda request: release.wait(60) and "at last") as slow:
         slow_rules = [(greedy, number) for number in range(4)] + [(api, 9)] * 3
