@@ -162,7 +162,7 @@ class SourceAdmin(admin.ModelAdmin):
     @admin.display(description="Spent today")
     def spent_today(self, source: Source) -> str:
         posts = items_today(x.SEARCH) + items_today(x.LOOKUP)
-        return f"${posts * source.config.get('usd_per_post', x.Config.usd_per_post):.2f}, by all X sources together"
+        return f"${posts * source.config.get('usd_per_post', x.USD_PER_POST):.2f}, by all X sources together"
 
 
 def _collector(request: HttpRequest, source: Source | None) -> Collector | None:

@@ -3,19 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, timedelta
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from django import forms
+
 from apps.collectors.client import Client
+from apps.collectors.errors import CollectorError
 from apps.documents.records import Record, Span
 
 if TYPE_CHECKING:
     from apps.markets.exchanges import Bar, Ticker
 
+Config = SimpleNamespace  # the cleaned values of a source's Settings
 Cursor = dict[str, Any]  # JSON; empty on the first poll
-FIXED = {"fixed": True}  # for a setting that says whose ids these are, and so cannot change once there are documents
 MARKET = "market"  # the kind of a source that brings numbers and no documents
+
+
+class Settings(forms.Form):
+    """Checks a source's stored settings, and gives their fields to admin."""
+
+    fixed: tuple[str, ...] = ()  # settings that say whose ids these are, and so cannot change once there are documents
+
+    @classmethod
+    def load(cls, stored: Any) -> Config:
+        if not isinstance(stored, dict):
+            raise CollectorError("Settings must be a JSON object.")
+        if unknown := stored.keys() - cls.base_fields.keys():
+            known = ", ".join(cls.base_fields)
+            raise CollectorError(f"There is no setting {min(unknown)!r}. This collector has: {known}.")
+        form = cls({name: field.initial for name, field in cls.base_fields.items()} | stored)
+        for name, errors in form.errors.items():
+            missing = form.has_error(name, "required")
+            raise CollectorError(f"The setting {name!r} is required." if missing else f"Setting {name!r}: {errors[0]}")
+        return Config(**form.cleaned_data)
 
 
 class Series(NamedTuple):
@@ -52,7 +75,7 @@ class Lookup(NamedTuple):
 class Refresh:
     """How and at what ages to ask again for stored posts. Counts weigh only if read at a day old or later."""
 
-    look_up: Callable[[Any, Sequence[str], Client], Lookup]
+    look_up: Callable[[Config, Sequence[str], Client], Lookup]
     ages: tuple[timedelta, ...]
     batch: int
 
@@ -61,8 +84,8 @@ class Refresh:
 class Collector:
     title: str
     kind: str
-    config: type  # a dataclass: its fields are the source's settings
-    collect: Callable[[Any, Cursor, Client], Iterator[Page]]
+    settings: type[Settings]
+    collect: Callable[[Config, Cursor, Client], Iterator[Page]]
     every: timedelta
     pace_s: float = 1.0  # between two requests to one host, over all workers
     refresh: Refresh | None = None
@@ -71,8 +94,3 @@ class Collector:
     credit: str = ""
     credentials: tuple[str, ...] = ()  # environment variables that must be set
     terms: str = ""
-
-
-def setting(default: Any, *, low: float = 0, high: float = float("inf")) -> Any:
-    """A numeric setting with bounds."""
-    return field(default=default, metadata={"low": low, "high": high})

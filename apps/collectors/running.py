@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from apps.collectors.client import Client, Wait
-from apps.collectors.config import load_config
 from apps.collectors.credentials import credential
 from apps.collectors.errors import CollectorError
-from apps.collectors.interface import Collector
+from apps.collectors.interface import Collector, Config
 from apps.collectors.ledger import DatabaseLedger
 from apps.collectors.parsing import printable
 from apps.collectors.registry import COLLECTORS
@@ -27,7 +26,7 @@ MAX_MESSAGE_LENGTH = 1_000
 
 class Run(NamedTuple):
     collector: Collector
-    config: Any
+    config: Config
     client: Client
 
 
@@ -36,7 +35,7 @@ def prepared(source: Source) -> Iterator[Run]:
     if source.collector not in COLLECTORS:
         raise CollectorError(f"There is no collector named {source.collector!r}.")
     collector = COLLECTORS[source.collector]
-    config = load_config(collector, source.config)
+    config = collector.settings.load(source.config)
     for name in collector.credentials:
         credential(name)
     specs = tuple(coin_specs().values())

@@ -5,7 +5,6 @@ from collections import Counter
 from itertools import islice
 
 from apps.collectors.client import Client
-from apps.collectors.config import load_config
 from apps.collectors.registry import COLLECTORS
 from apps.core.outbound import Session
 
@@ -39,7 +38,7 @@ class Tally:
 class Driver:
     def __init__(self, name, known=("BTC", "ETH"), **settings):
         self.collector = COLLECTORS[name]
-        self.config = load_config(self.collector, settings)
+        self.config = self.collector.settings.load(settings)
         self.coins = known
         self.ledger = Tally()
         self.cursor = {}

@@ -6,7 +6,7 @@ import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.collectors.config import ConfigError, load_config
+from apps.collectors.errors import CollectorError
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import moment, parse_each
 from apps.collectors.registry import COLLECTORS
@@ -59,7 +59,7 @@ def test_covered_time_holds_no_unread_post(ages, size, reach, stop_after):
         ("jetstream", {"url": "https://a.test"}, "must start with ws"),
         ("arctic_shift", {"subreddit": "r/Bitcoin"}, "name alone"),
         ("arctic_shift", {"subreddit": "Bitcoin", "listing": "all"}, "posts, comments"),
-        ("wordpress", {"url": "https://a.test", "history_days": "9"}, "whole number"),
+        ("wordpress", {"url": "https://a.test", "history_days": "nine"}, "whole number"),
         ("x", {"query": "a", "daily_cap_usd": float("nan")}, "Expected 0.1 to"),
         ("x", {"query": "a", "url": "https://a.test"}, "no setting 'url'"),
         ("quotes", {"taker_fees": {"kraken": 0.4}}, "Expected 0 to 0.1"),
@@ -68,8 +68,8 @@ def test_covered_time_holds_no_unread_post(ages, size, reach, stop_after):
     ],
 )
 def test_bad_settings_are_named(name, stored, message):
-    with pytest.raises(ConfigError, match=message):
-        load_config(COLLECTORS[name], stored)
+    with pytest.raises(CollectorError, match=message):
+        COLLECTORS[name].settings.load(stored)
 
 
 def test_an_item_whose_time_overflows_is_skipped():

@@ -1,6 +1,5 @@
 import pytest
 
-from apps.collectors.config import load_config
 from apps.collectors.registry import COLLECTORS
 from apps.documents.models import Document, Source
 from tests.mocks.news import Feed, WordPress
@@ -19,7 +18,7 @@ def submit(client, url, **changes):
 
 def test_default_sources_are_valid_and_only_keyless_ones_free_for_any_use_are_on(db):
     for source in Source.objects.all():
-        load_config(COLLECTORS[source.collector], source.config)
+        COLLECTORS[source.collector].settings.load(source.config)
     assert {source.collector for source in Source.objects.all()} == set(COLLECTORS)
     assert {source.collector for source in Source.objects.filter(enabled=False)} == {
         *("feed", "reddit", "x", "bitcointalk", "discourse", "coin_metrics")

@@ -1,12 +1,11 @@
 """Reddit through Arctic Shift, a volunteer-run archive that needs no key."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Literal
 
+from apps.collectors import fields
 from apps.collectors.client import Client
-from apps.collectors.interface import FIXED, Collector, Cursor, Lookup, Page, Refresh, setting
+from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.parsing import iso, moment, parse_each
 from apps.collectors.services import reddit_items
 from apps.documents.records import Record, Span
@@ -17,12 +16,12 @@ STALLED = timedelta(days=2)
 OVERLAP_S = 600  # read again on each poll, for items that the archive got late
 
 
-@dataclass(frozen=True)
-class Config:
-    subreddit: str = field(metadata=reddit_items.SUBREDDIT)
-    listing: Literal["posts", "comments"] = field(default="posts", metadata=FIXED)
-    history_days: int = setting(1, high=7300)
-    url: str = "https://arctic-shift.photon-reddit.com"
+class ArcticShiftSettings(Settings):
+    subreddit = reddit_items.SUBREDDIT
+    listing = reddit_items.LISTING
+    history_days = fields.history_days(1)
+    url = fields.BaseUrl("https://arctic-shift.photon-reddit.com")
+    fixed = ("listing",)
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -68,7 +67,7 @@ def _settled(record: Record, now: datetime) -> Record:
 COLLECTOR = Collector(
     "Reddit through Arctic Shift",
     "reddit",
-    Config,
+    ArcticShiftSettings,
     collect,
     every=timedelta(minutes=5),
     refresh=Refresh(look_up, ages=(COUNTS_SETTLE,), batch=100),

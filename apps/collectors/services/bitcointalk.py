@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
+from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.errors import CollectorError
-from apps.collectors.interface import Collector, Cursor, Page
+from apps.collectors.interface import Collector, Config, Cursor, Page, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import moment, parse_each
 from apps.documents.markup import plain
@@ -21,9 +21,8 @@ WHEN = re.compile(r"(?:Today at|([A-Z][a-z]+ \d\d, \d{4}),) (\d\d:\d\d:\d\d(?: [
 QUARTER_HOUR = timedelta(minutes=15)
 
 
-@dataclass(frozen=True)
-class Config:
-    url: str = "https://bitcointalk.org"
+class BitcointalkSettings(Settings):
+    url = fields.BaseUrl("https://bitcointalk.org")
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -63,7 +62,7 @@ def _record(body: Any, clock: datetime) -> Record:
 COLLECTOR = Collector(
     "Bitcointalk",
     "forum",
-    Config,
+    BitcointalkSettings,
     collect,
     every=timedelta(minutes=2),
     pace_s=1.1,

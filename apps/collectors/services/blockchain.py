@@ -1,18 +1,17 @@
 """Bitcoin's daily transaction count, from blockchain.com."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import timedelta
 
+from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.daily import days_since, finished_days
-from apps.collectors.interface import MARKET, Collector, Cursor, Page, Series
+from apps.collectors.interface import MARKET, Collector, Config, Cursor, Page, Series, Settings
 from apps.collectors.parsing import moment, parse_each
 
 
-@dataclass(frozen=True)
-class Config:
-    url: str = "https://api.blockchain.info"
+class BlockchainSettings(Settings):
+    url = fields.BaseUrl("https://api.blockchain.info")
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -29,7 +28,7 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
 COLLECTOR = Collector(
     "Bitcoin transaction count (blockchain.com)",
     MARKET,
-    Config,
+    BlockchainSettings,
     collect,
     every=timedelta(minutes=30),
     credit="Transaction counts by blockchain.com",

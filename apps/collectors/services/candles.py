@@ -1,28 +1,25 @@
 """Daily and hourly candles for every coin, from the first exchange that lists it and works."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.failover import Failover
-from apps.collectors.interface import MARKET, Collector, Cursor, Page, setting
-from apps.markets.exchanges import STEPS, VENUES
+from apps.collectors.interface import MARKET, Collector, Config, Cursor, Page, Settings
+from apps.markets.exchanges import STEPS
 
 SETTLE_S = 60  # a candle is read this long after it closes
 GRACE_S = 900  # an exchange that is later than this with a candle is helped out by the next
 STANDBY_S = 3 * 86400  # a fallback stays in use, since a forecast is judged on the venue that it started from
 
 
-@dataclass(frozen=True)
-class Config:
-    exchanges: list[str] = field(default_factory=lambda: list(VENUES), metadata={"exchanges": True})
-    quote: str = "USD"
-    daily_history_days: int = setting(3650, low=1, high=7300)
-    hourly_history_days: int = setting(30, high=3650)
-    urls: dict[str, str] = field(
-        default_factory=dict, metadata={"exchanges": True}
-    )  # other hosts for the exchanges' public APIs
+class CandleSettings(Settings):
+    exchanges = fields.EXCHANGES
+    quote = fields.Text("USD")
+    daily_history_days = fields.history_days(3650, low=1)
+    hourly_history_days = fields.history_days(30, high=3650)
+    urls = fields.MIRRORS
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -60,4 +57,4 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
     failover.require_one()
 
 
-COLLECTOR = Collector("Exchange candles", MARKET, Config, collect, every=timedelta(minutes=5), pace_s=0.2)
+COLLECTOR = Collector("Exchange candles", MARKET, CandleSettings, collect, every=timedelta(minutes=5), pace_s=0.2)

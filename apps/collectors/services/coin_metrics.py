@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
+from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.daily import days_since, finished_days
-from apps.collectors.interface import MARKET, Collector, Cursor, Page, Series
+from apps.collectors.interface import MARKET, Collector, Config, Cursor, Page, Series, Settings
 from apps.collectors.parsing import moment, parse_each
 
 
-@dataclass(frozen=True)
-class Config:
-    coins: list[str] = field(default_factory=lambda: ["ETH"])
-    url: str = "https://community-api.coinmetrics.io"
+class CoinMetricsSettings(Settings):
+    coins = fields.Words(["ETH"], help_text="Symbols, separated by commas.")
+    url = fields.BaseUrl("https://community-api.coinmetrics.io")
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -51,7 +50,7 @@ def _day(row: Any) -> tuple[date, float]:
 COLLECTOR = Collector(
     "Transaction counts (Coin Metrics)",
     MARKET,
-    Config,
+    CoinMetricsSettings,
     collect,
     every=timedelta(hours=1),
     pace_s=0.7,

@@ -1,12 +1,12 @@
 """The latest posts of a Discourse forum."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from apps.collectors import fields
 from apps.collectors.client import Client, json_of
-from apps.collectors.interface import FIXED, Collector, Cursor, Lookup, Page, Refresh, setting
+from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import count, parse_each, published
 from apps.documents.markup import plain
@@ -15,10 +15,10 @@ from apps.documents.records import Record, Span
 LIKE = 2
 
 
-@dataclass(frozen=True)
-class Config:
-    url: str = field(metadata=FIXED)
-    history_days: int = setting(30, high=7300)
+class DiscourseSettings(Settings):
+    url = fields.BaseUrl()
+    history_days = fields.history_days(30)
+    fixed = ("url",)
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -59,7 +59,7 @@ def _record(config: Config, post: Any) -> Record:
 COLLECTOR = Collector(
     "Discourse forum",
     "forum",
-    Config,
+    DiscourseSettings,
     collect,
     every=timedelta(minutes=10),
     refresh=Refresh(look_up, ages=(timedelta(days=1), timedelta(days=7)), batch=3),

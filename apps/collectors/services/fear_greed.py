@@ -1,19 +1,18 @@
 """Alternative.me's Fear & Greed index: one market-wide value a day, published as the day starts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import timedelta
 
+from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.daily import days_since, possible
 from apps.collectors.errors import CollectorError
-from apps.collectors.interface import MARKET, Collector, Cursor, Page, Series
+from apps.collectors.interface import MARKET, Collector, Config, Cursor, Page, Series, Settings
 from apps.collectors.parsing import parse_each, published
 
 
-@dataclass(frozen=True)
-class Config:
-    url: str = "https://api.alternative.me"
+class FearGreedSettings(Settings):
+    url = fields.BaseUrl("https://api.alternative.me")
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -31,7 +30,7 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
 COLLECTOR = Collector(
     "Fear & Greed index (Alternative.me)",
     MARKET,
-    Config,
+    FearGreedSettings,
     collect,
     every=timedelta(minutes=30),
     credit="Fear & Greed Index by Alternative.me (https://alternative.me/crypto/fear-and-greed-index/)",

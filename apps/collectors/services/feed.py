@@ -3,15 +3,15 @@
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from html import escape
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.errors import CollectorError
-from apps.collectors.interface import Collector, Cursor, Page
+from apps.collectors.interface import Collector, Config, Cursor, Page, Settings
 from apps.collectors.parsing import moment, parse_each, published, summary
 from apps.collectors.services.wordpress import article_id
 from apps.documents.markup import plain
@@ -22,9 +22,8 @@ WORDPRESS_GUID = re.compile(r"(https?://[^?]+)/\?p=(\d+)")
 TRACKING = ("utm_", "fbclid", "gclid", "mc_cid", "mc_eid")
 
 
-@dataclass(frozen=True)
-class Config:
-    url: str = field(metadata={"exact": True})
+class FeedSettings(Settings):
+    url = fields.Url()
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -91,4 +90,4 @@ def _untracked(link: str) -> str:
     return parts._replace(query=urlencode(kept)).geturl()
 
 
-COLLECTOR = Collector("News feed (RSS or Atom)", "news", Config, collect, every=timedelta(minutes=5))
+COLLECTOR = Collector("News feed (RSS or Atom)", "news", FeedSettings, collect, every=timedelta(minutes=5))

@@ -1,12 +1,13 @@
 """Hacker News stories that match a search, through Algolia."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
+from apps.collectors import fields
 from apps.collectors.client import Client
-from apps.collectors.interface import Collector, Cursor, Lookup, Page, Refresh, setting
+from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import count, parse_each, published
 from apps.documents.markup import plain
@@ -15,11 +16,10 @@ from apps.documents.records import Record, Span
 PAGE_SIZE = 100
 
 
-@dataclass(frozen=True)
-class Config:
-    query: str
-    history_days: int = setting(366, high=7300)
-    url: str = "https://hn.algolia.com"
+class HackerNewsSettings(Settings):
+    query = fields.Text()
+    history_days = fields.history_days(366)
+    url = fields.BaseUrl("https://hn.algolia.com")
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -66,7 +66,7 @@ def _record(hit: Any) -> Record:
 COLLECTOR = Collector(
     "Hacker News search",
     "forum",
-    Config,
+    HackerNewsSettings,
     collect,
     every=timedelta(minutes=10),
     refresh=Refresh(look_up, ages=(timedelta(hours=3), timedelta(days=1), timedelta(days=7)), batch=20),

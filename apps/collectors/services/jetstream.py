@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.errors import CollectorError
-from apps.collectors.interface import Collector, Cursor, Lookup, Page, Refresh
+from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.parsing import WRONG_SHAPE, count, moment, parse_each, published
 from apps.core.outbound import OutboundError
 from apps.core.outbound.stream import MAX_MESSAGE_BYTES
@@ -25,10 +26,13 @@ PAGE_S = 10.0
 SILENCE_S = 3.0
 
 
-@dataclass(frozen=True)
-class Config:
-    url: str = field(default="wss://jetstream.us-east.bsky.network", metadata={"schemes": ("ws", "wss")})
-    counts_url: str = "https://public.api.bsky.app"
+class StreamUrl(fields.BaseUrl):
+    schemes = ("ws", "wss")
+
+
+class JetstreamSettings(Settings):
+    url = StreamUrl("wss://jetstream.us-east.bsky.network")
+    counts_url = fields.BaseUrl("https://public.api.bsky.app", "Where likes and reposts are read.")
 
 
 @dataclass
@@ -118,7 +122,7 @@ def _counts(post: Any) -> Record:
 COLLECTOR = Collector(
     "Bluesky Jetstream",
     "bluesky",
-    Config,
+    JetstreamSettings,
     collect,
     every=timedelta(minutes=1),
     pace_s=0.25,

@@ -1,32 +1,24 @@
 """A hashtag's timeline on one Mastodon server."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from apps.collectors import fields
 from apps.collectors.client import Client, json_of
 from apps.collectors.errors import CollectorError
-from apps.collectors.interface import (
-    FIXED,
-    Collector,
-    Cursor,
-    Lookup,
-    Page,
-    Refresh,
-    setting,
-)
+from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import count, parse_each, published
 from apps.documents.markup import plain
 from apps.documents.records import Record, Span
 
 
-@dataclass(frozen=True)
-class Config:
-    tag: str = field(metadata={"pattern": r"\w{1,100}", "hint": "Give one tag without its #."})
-    url: str = field(default="https://mastodon.social", metadata=FIXED)
-    history_days: int = setting(2, high=366)
+class MastodonSettings(Settings):
+    tag = fields.Text(help_text="Without #.", pattern=r"\w{1,100}", hint="Give one tag without its #.")
+    url = fields.BaseUrl("https://mastodon.social")
+    history_days = fields.history_days(2, high=366)
+    fixed = ("url",)
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -73,7 +65,7 @@ def _record(status: Any) -> Record:
 COLLECTOR = Collector(
     "Mastodon hashtag",
     "mastodon",
-    Config,
+    MastodonSettings,
     collect,
     every=timedelta(minutes=5),
     pace_s=3.1,  # 300 paged requests in 15 minutes

@@ -1,26 +1,23 @@
 """The best bid and ask on each exchange, for spreads."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import timedelta
 
+from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.failover import Failover
-from apps.collectors.interface import MARKET, Collector, Cursor, Page
-from apps.markets.exchanges import VENUES
+from apps.collectors.interface import MARKET, Collector, Config, Cursor, Page, Settings
 
 COINS = ["BTC", "ETH", "XRP", "SOL", "DOGE", "ADA", "LINK", "LTC"]
+FEES_HELP = 'Your own fees as fractions, such as {"kraken": 0.0025}. Otherwise each exchange’s default.'
 
 
-@dataclass(frozen=True)
-class Config:
-    exchanges: list[str] = field(default_factory=lambda: list(VENUES), metadata={"exchanges": True})
-    coins: list[str] = field(default_factory=COINS.copy)
-    quote: str = "USD"
-    taker_fees: dict[str, float] = field(
-        default_factory=dict, metadata={"low": 0, "high": 0.1, "exchanges": True}
-    )  # 0.004 is 0.4%
-    urls: dict[str, str] = field(default_factory=dict, metadata={"exchanges": True})
+class QuoteSettings(Settings):
+    exchanges = fields.EXCHANGES
+    coins = fields.Words(COINS, help_text="Symbols, separated by commas.")
+    quote = fields.Text("USD")
+    taker_fees = fields.Table(fields.number(0, 0, 0.1), FEES_HELP, validators=[fields.known_exchanges])
+    urls = fields.MIRRORS
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -35,4 +32,4 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
     failover.require_one()
 
 
-COLLECTOR = Collector("Exchange bids and asks", MARKET, Config, collect, every=timedelta(seconds=20), pace_s=0.2)
+COLLECTOR = Collector("Exchange bids and asks", MARKET, QuoteSettings, collect, every=timedelta(seconds=20), pace_s=0.2)

@@ -3,14 +3,13 @@
 import time
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any, Literal
+from typing import Any
 
 from apps.collectors.client import Client, json_of
 from apps.collectors.credentials import credential, endpoint
 from apps.collectors.errors import CollectorError
-from apps.collectors.interface import Collector, Cursor, Lookup, Page, Refresh
+from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.services import reddit_items
 from apps.core.outbound import Rejected
@@ -23,10 +22,9 @@ CLIENT_ID, SECRET, USERNAME = (f"CRYPTOSENT_REDDIT_{name}" for name in ("CLIENT_
 _tokens: dict[str, tuple[str, float]] = {}
 
 
-@dataclass(frozen=True)
-class Config:
-    subreddit: str = field(metadata=reddit_items.SUBREDDIT)
-    listing: Literal["posts", "comments"] = "posts"
+class RedditSettings(Settings):
+    subreddit = reddit_items.SUBREDDIT
+    listing = reddit_items.LISTING
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -89,7 +87,7 @@ def _headers(authorization: str) -> dict[str, str]:
 COLLECTOR = Collector(
     "Reddit API",
     "reddit",
-    Config,
+    RedditSettings,
     collect,
     every=timedelta(minutes=2),
     pace_s=0.7,

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from apps.collectors import fields
 from apps.collectors.interface import Lookup
 from apps.collectors.parsing import count, parse_each, published
 from apps.documents.records import Record
 
 GONE = ("[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]", "[ Removed by moderator ]")
-SUBREDDIT = {"pattern": r"\w{2,21}", "hint": "Give the name alone, such as Bitcoin."}
+SUBREDDIT = fields.Text(help_text="Without r/.", pattern=r"\w{2,21}", hint="Give the name alone, such as Bitcoin.")
+LISTING = fields.choice("posts", "comments")
 RETENTION_DAYS = 2  # Reddit advises purging within 48 hours, since deletions cannot be followed for ever
 
 

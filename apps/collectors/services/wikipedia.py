@@ -1,13 +1,13 @@
 """Daily views by people of each coin's English Wikipedia article."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import date, timedelta
 from urllib.parse import quote
 
+from apps.collectors import fields
 from apps.collectors.client import Client, json_of
 from apps.collectors.daily import days_since, finished_days, today
-from apps.collectors.interface import MARKET, Collector, Cursor, Page, Series
+from apps.collectors.interface import MARKET, Collector, Config, Cursor, Page, Series, Settings
 from apps.collectors.parsing import parse_each
 
 FIRST_DAY = "2015-07-01"
@@ -24,10 +24,9 @@ ARTICLES = {
 }
 
 
-@dataclass(frozen=True)
-class Config:
-    articles: dict[str, str] = field(default_factory=ARTICLES.copy)
-    url: str = "https://wikimedia.org"
+class WikipediaSettings(Settings):
+    articles = fields.Table(fields.Text(), "The English Wikipedia article of each coin.", initial=ARTICLES)
+    url = fields.BaseUrl("https://wikimedia.org")
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -51,7 +50,7 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
 COLLECTOR = Collector(
     "Wikipedia page views",
     MARKET,
-    Config,
+    WikipediaSettings,
     collect,
     every=timedelta(hours=1),
     credit="Page views by the Wikimedia Foundation (CC0)",

@@ -1,12 +1,12 @@
 """A WordPress site's own API, which has its newest articles and its whole archive with exact times."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from apps.collectors import fields
 from apps.collectors.client import Client, json_of
-from apps.collectors.interface import FIXED, Collector, Cursor, Lookup, Page, Refresh, setting
+from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import iso, parse_each, published, summary
 from apps.core.outbound import Rejected
@@ -18,10 +18,10 @@ POSTS = "/wp-json/wp/v2/posts"
 ZONE_SLACK = timedelta(hours=14)  # a site may read `after` in its own time zone
 
 
-@dataclass(frozen=True)
-class Config:
-    url: str = field(metadata=FIXED)
-    history_days: int = setting(366, high=7300)
+class WordPressSettings(Settings):
+    url = fields.BaseUrl()
+    history_days = fields.history_days(366)
+    fixed = ("url",)
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -82,7 +82,7 @@ def _record(config: Config, post: Any) -> Record:
 COLLECTOR = Collector(
     "WordPress site",
     "news",
-    Config,
+    WordPressSettings,
     collect,
     every=timedelta(minutes=5),
     refresh=Refresh(look_up, ages=(timedelta(days=1), timedelta(days=7)), batch=PAGE_SIZE),

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from html import unescape
-from typing import Any, Literal
+from typing import Any
 
+from apps.collectors import fields
 from apps.collectors.client import Client, Wait
 from apps.collectors.credentials import credential, endpoint
-from apps.collectors.interface import Collector, Cursor, Lookup, Page, Refresh, setting
+from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import count, iso, parse_each, published
 from apps.core.outbound import Blocked, Rejected
@@ -20,20 +21,16 @@ TOKEN = "CRYPTOSENT_X_BEARER_TOKEN"
 SEARCH, LOOKUP = "x search", "x lookup"
 SMALLEST_PAGE, LARGEST_PAGE = 10, 100
 REACH = timedelta(days=7) - timedelta(minutes=5)
+USD_PER_POST = 0.005
 CAPPED = "The spending cap allows no more posts for now."
 
 
-@dataclass(frozen=True)
-class Config:
-    query: str = field(metadata={"pattern": r"[^\0]{1,512}", "hint": "X allows 512 characters."})
-    daily_cap_usd: float = setting(1.0, low=0.1, high=100_000)
-    usd_per_post: float = setting(0.005, low=0.0001, high=1)
-    vocabulary: Literal["tweet", "post"] = "tweet"  # X's guides and its OpenAPI file name the fields differently
-
-    @property
-    def daily_posts(self) -> int:
-        """For each of the two accounts."""
-        return math.floor(self.daily_cap_usd / 2 / self.usd_per_post + 1e-9)
+class XSettings(Settings):
+    query = fields.Text(pattern=r"[^\0]{1,512}", hint="X allows 512 characters.")
+    daily_cap_usd = fields.number(1.0, 0.1, 100_000, "The most that all X sources together spend in a UTC day.")
+    usd_per_post = fields.number(USD_PER_POST, 0.0001, 1, "What X charges you for each post returned.")
+    # X's guides and its OpenAPI file name the fields differently.
+    vocabulary = fields.choice("tweet", "post", help_text="Switch this if X refuses the tweet.fields parameter.")
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -46,7 +43,7 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
             return Listing([], None, cut_short=True)
         # The cap is released evenly over the day, or a busy query would spend it all just after midnight.
         elapsed = (now.hour * 60 + now.minute + 1) / (24 * 60)
-        ceiling = min(max(SMALLEST_PAGE, int(config.daily_posts * elapsed)), config.daily_posts)
+        ceiling = min(max(SMALLEST_PAGE, int(_daily_posts(config) * elapsed)), _daily_posts(config))
         size = client.ledger.reserve_items(SEARCH, least=SMALLEST_PAGE, most=LARGEST_PAGE, ceiling=ceiling)
         if not size:
             if token is None:
@@ -71,7 +68,7 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
 
 
 def look_up(config: Config, ids: Sequence[str], client: Client) -> Lookup:
-    size = client.ledger.reserve_items(LOOKUP, least=1, most=len(ids), ceiling=config.daily_posts)
+    size = client.ledger.reserve_items(LOOKUP, least=1, most=len(ids), ceiling=_daily_posts(config))
     if not size:
         return Lookup()
     reply = _buy(config, client, size, "/2/tweets", {"ids": ",".join(ids[:size])})
@@ -79,12 +76,17 @@ def look_up(config: Config, ids: Sequence[str], client: Client) -> Lookup:
     return Lookup(parse_each(reply.get("data", []), _record), gone)
 
 
+def _daily_posts(config: Config) -> int:
+    """For each of the two accounts."""
+    return math.floor(config.daily_cap_usd / 2 / config.usd_per_post + 1e-9)
+
+
 def _buy(config: Config, client: Client, reserved: int, path: str, query: dict[str, Any]) -> Any:
     """A request that times out keeps its reservation, since X may have billed it."""
-    fields = {f"{config.vocabulary}.fields": f"created_at,author_id,public_metrics,note_{config.vocabulary}"}
+    asked = {f"{config.vocabulary}.fields": f"created_at,author_id,public_metrics,note_{config.vocabulary}"}
     url = endpoint("CRYPTOSENT_X_URL", "https://api.x.com") + path
     try:
-        reply = client.get_json(url, query | fields, headers={"Authorization": f"Bearer {credential(TOKEN)}"})
+        reply = client.get_json(url, query | asked, headers={"Authorization": f"Bearer {credential(TOKEN)}"})
     except (Rejected, Blocked, Wait):
         client.ledger.return_items(reserved)
         raise
@@ -112,7 +114,7 @@ def _record(post: Any) -> Record:
 COLLECTOR = Collector(
     "X recent search",
     "twitter",
-    Config,
+    XSettings,
     collect,
     every=timedelta(minutes=15),
     pace_s=2.1,
