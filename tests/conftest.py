@@ -10,6 +10,7 @@ from hypothesis import settings as hypothesis_settings
 
 from apps.core import clock, counters
 from tests.support.api import Api
+from tests.support.coins import FIRST_FORTY, seeding_only
 from tests.support.installation import Installation
 
 hypothesis_settings.register_profile(
@@ -28,7 +29,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True)
 def _installed(request):
-    """A test that uses the database finds it as a first start leaves it."""
+    """A test that uses the database finds it as a first start leaves it, but with 40 coins unless it asks for all."""
     names, marker = set(request.fixturenames), request.node.get_closest_marker("django_db")
     flushed = names & {"transactional_db", "live_server"} or (marker and marker.kwargs.get("transaction"))
     if not (flushed or marker or "db" in names):
@@ -47,11 +48,20 @@ def _installed(request):
         if postgres
         else "INSERT INTO documents_words(documents_words) VALUES ('delete-all')"
     )
-    setup.seed()
+    with seeding_only(FIRST_FORTY):
+        setup.seed()
     replies.forget()
     counters.forget()
     usage._unsaved.clear()
     yield
+
+
+@pytest.fixture
+def all_coins(db, _installed):
+    """The whole shipped list."""
+    from apps.markets import seed
+
+    seed.seed()
 
 
 @pytest.fixture

@@ -61,7 +61,7 @@ class SourceAdmin(admin.ModelAdmin):
 
     def get_fieldsets(self, request: HttpRequest, obj: Source | None = None) -> Any:
         collector = _collector(request, obj)
-        text = ("Text", {"fields": ["coin", "retention_days", "share_text"]})
+        text = ("Text", {"fields": ["context", "coin", "retention_days", "share_text"]})
         if collector is None:
             return [(None, {"fields": ["name", "kind", "owner", "credit"]}), text]
         settings = (

@@ -90,6 +90,7 @@ class Collector:
     pace_s: float = 1.0  # between two requests to one host, over all workers
     refresh: Refresh | None = None
     retention_days: int | None = None  # for a new source; None keeps text
+    context: str = "crypto"  # "general" for an open network, where a post must be about crypto to count
     share_text: bool = True
     credit: str = ""
     credentials: tuple[str, ...] = ()  # environment variables that must be set

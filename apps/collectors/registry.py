@@ -46,5 +46,6 @@ COLLECTORS: dict[str, Collector] = {
 def source_defaults(name: str) -> dict[str, Any]:
     """The fields of a new source that follow from its collector."""
     collector = COLLECTORS[name]
-    copied = {field: getattr(collector, field) for field in ("kind", "retention_days", "share_text", "credit")}
+    fields = ("kind", "context", "retention_days", "share_text", "credit")
+    copied = {field: getattr(collector, field) for field in fields}
     return {"collector": name, "poll_every": collector.every, **copied}

@@ -1,6 +1,7 @@
 """Bringing the database up to date and filling a new one with defaults."""
 
 import sys
+from importlib import import_module
 
 from django.apps import apps
 from django.conf import settings
@@ -8,7 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.utils.module_loading import import_string, module_has_submodule
+from django.utils.module_loading import module_has_submodule
 
 from apps.core import checks, locks
 from apps.core.hashing import keyed_number
@@ -28,14 +29,19 @@ def ensure_set_up() -> None:
 
 
 def seed() -> None:
-    """Run each app's `seed.seed()` once, lowest app first, so that defaults an admin deleted stay deleted."""
+    """Run each app's `seed.seed()` once, lowest app first, so that defaults an admin deleted stay deleted.
+
+    A seed that has a `version()` runs once for each of its versions.
+    """
     done = set(SetupStep.objects.values_list("name", flat=True))
     for app in reversed(list(apps.get_app_configs())):
-        name = f"seeded:{app.label}"
-        if name not in done and app.name.startswith("apps.") and module_has_submodule(app.module, "seed"):
-            with transaction.atomic():
-                if first_time(name):
-                    import_string(f"{app.name}.seed.seed")()
+        if app.name.startswith("apps.") and module_has_submodule(app.module, "seed"):
+            module = import_module(f"{app.name}.seed")
+            name = f"seeded:{app.label}" + (f":{module.version()}" if hasattr(module, "version") else "")
+            if name not in done:
+                with transaction.atomic():
+                    if first_time(name):
+                        module.seed()
 
 
 def first_time(step: str) -> bool:

@@ -19,6 +19,12 @@ class Source(models.Model):
     coin = models.ForeignKey(
         Coin, models.PROTECT, null=True, blank=True, help_text="For texts that name no coin, as in a coin's own forum."
     )
+    context = models.CharField(
+        max_length=10,
+        choices=[("crypto", "crypto"), ("general", "general")],
+        default="crypto",
+        help_text="A general source has posts on any subject, and only those about crypto count.",
+    )
     owner = models.ForeignKey(ApiKey, models.PROTECT, null=True, blank=True, editable=False)
     credit = models.CharField(max_length=200, blank=True, help_text="Shown beside this source's data.")
     share_text = models.BooleanField(default=True, help_text="Whether replies and pages may show its text.")

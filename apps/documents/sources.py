@@ -17,6 +17,7 @@ MAX_SOURCES_PER_KEY = 100
 class SourceRow(TypedDict):
     name: str
     kind: str
+    context: str
     collector: str | None
     enabled: bool
     coin: str | None
@@ -35,6 +36,7 @@ def list_sources() -> list[SourceRow]:
         SourceRow(
             name=source.name,
             kind=source.kind,
+            context=source.context,
             collector=source.collector or None,
             enabled=source.enabled,
             coin=source.coin.symbol if source.coin else None,

@@ -6,12 +6,15 @@ from typing import TypedDict
 
 from apps.core import sql
 from apps.core.errors import Invalid
-from apps.markets.models import Coin
+from apps.markets.models import Alias, Coin
+from apps.markets.unknown import describe_unknown
 from ml.text.coins import CoinSpec
 
 MARKET = "MARKET"
 """The symbol of the market-wide series, in which every document counts once. Its id is 0."""
 MARKET_ID = 0
+
+_MOST_LOOKED_UP = 200  # For more, reading every coin is as quick.
 
 
 class CoinRow(TypedDict):
@@ -21,16 +24,42 @@ class CoinRow(TypedDict):
 
 
 def coin_ids(symbols: Sequence[str] | None = None, *, market: bool = False, field: str = "coins") -> dict[str, int]:
-    """Ids by upper-case symbol, in the order asked; all active coins if none is. `market` also admits MARKET."""
-    known: dict[str, int] = dict(sql.rows("SELECT symbol, id FROM markets_coin WHERE active ORDER BY id"))
+    """Ids by symbol, in the order asked; all active coins if none is. `market` also admits MARKET.
+
+    A coin may be asked for in any case and by any of its tickers.
+    """
     if not symbols:
-        return known
-    if market:
-        known[MARKET] = MARKET_ID
-    try:
-        return {symbol: known[symbol] for symbol in (symbol.strip().upper() for symbol in symbols)}
-    except KeyError as error:
-        raise Invalid(f"Unknown coin {error.args[0][:40]!r}. Admins can add coins.", field=field) from None
+        return dict(sql.rows("SELECT symbol, id FROM markets_coin WHERE active ORDER BY id"))
+    asked = list(dict.fromkeys(symbol.strip().upper() for symbol in symbols))
+    known = _by_ticker(asked) | ({MARKET: (MARKET, MARKET_ID)} if market else {})
+    if unknown := [ticker for ticker in asked if ticker not in known]:
+        raise Invalid(describe_unknown(unknown, coin_specs().values()), field=field)
+    return dict(known[ticker] for ticker in asked)
+
+
+def _by_ticker(tickers: list[str]) -> dict[str, tuple[str, int]]:
+    """The symbol and id of at least the coins with these tickers."""
+    own = "SELECT symbol, symbol, id FROM markets_coin WHERE active"
+    other = "SELECT text, symbol, coin_id FROM markets_alias JOIN markets_coin c ON c.id = coin_id"
+    other += " WHERE active AND kind = 'ticker'"
+    wanted = [ticker for ticker in tickers if ticker.isalnum()] if len(tickers) <= _MOST_LOOKED_UP else []
+    if wanted:
+        marks = ", ".join(["%s"] * len(wanted))
+        own, other = f"{own} AND symbol IN ({marks})", f"{other} AND text IN ({marks})"
+    return {ticker: (symbol, pk) for ticker, symbol, pk in sql.rows(f"{other} UNION ALL {own}", wanted * 2)}
+
+
+def ranked_ids(limit: int | None = None) -> dict[str, int]:
+    """Ids by symbol of the active coins, largest first. Those without a rank come last."""
+    ranked = sql.rows("SELECT symbol, id FROM markets_coin WHERE active ORDER BY rank NULLS LAST, id")
+    return dict(ranked[:limit])
+
+
+def tickers_of() -> dict[str, tuple[str, ...]]:
+    """For each active coin, its symbol and then the other tickers under which an exchange may list it."""
+    tickers = {symbol: (symbol,) for symbol in coin_ids()}
+    other = Alias.objects.filter(kind=Alias.Kind.TICKER, coin__active=True).values_list("coin__symbol", "text")
+    return tickers | {symbol: (symbol, *(text for owner, text in other if owner == symbol)) for symbol, _ in other}
 
 
 def get_coin(symbol: str, *, field: str = "coin") -> Coin:
@@ -39,11 +68,13 @@ def get_coin(symbol: str, *, field: str = "coin") -> Coin:
 
 def coin_specs() -> dict[int, CoinSpec]:
     """Active coins by id, as text readers take them."""
-    aliases = defaultdict(list)
-    for coin_id, alias in sql.rows("SELECT coin_id, text FROM markets_alias ORDER BY id"):
-        aliases[coin_id].append(alias)
-    coins = sql.rows("SELECT id, symbol, name FROM markets_coin WHERE active ORDER BY id")
-    return {coin_id: CoinSpec(symbol, name, tuple(aliases[coin_id])) for coin_id, symbol, name in coins}
+    texts: dict[tuple[int, str], tuple[str, ...]] = defaultdict(tuple)
+    for pk, kind, text in sql.rows("SELECT coin_id, kind, text FROM markets_alias ORDER BY id"):
+        texts[pk, kind] += (text,)
+    return {
+        pk: CoinSpec(symbol, name, texts[pk, "name"], texts[pk, "ticker"], texts[pk, "not"])
+        for pk, symbol, name in sql.rows("SELECT id, symbol, name FROM markets_coin WHERE active ORDER BY id")
+    }
 
 
 def list_coins() -> list[CoinRow]:

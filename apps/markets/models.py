@@ -3,13 +3,21 @@ from django.db import models
 
 from apps.core.fields import EpochField
 
+is_symbol = RegexValidator(r"\A[A-Z0-9]+\Z", "Use letters and digits only.")
+
 
 class Coin(models.Model):
-    symbol = models.CharField(
-        max_length=15, unique=True, validators=[RegexValidator(r"\A[A-Z0-9]+\Z", "Use letters and digits only.")]
-    )
+    symbol = models.CharField(max_length=15, unique=True, validators=[is_symbol])
     name = models.CharField(max_length=100)
     active = models.BooleanField(default=True, help_text="An inactive coin is not looked for in texts, or served.")
+    rank = models.PositiveIntegerField(null=True, blank=True, help_text="By market cap; 1 is the largest.")
+    market_cap = models.FloatField(null=True, editable=False, help_text="US dollars")
+    added_at = models.DateTimeField(null=True, editable=False, help_text="Empty if it was there from the start.")
+    shipped = models.JSONField(
+        null=True,
+        editable=False,
+        help_text="The aliases that releases brought, so that a deleted one stays so. Null for an admin's coin.",
+    )
 
     class Meta:
         ordering = ["id"]
@@ -19,18 +27,46 @@ class Coin(models.Model):
 
 
 class Alias(models.Model):
-    """Another word or phrase that means the coin."""
+    """Another word or phrase that means the coin, or one that only seems to."""
+
+    class Kind(models.TextChoices):
+        NAME = "name", "Another name"
+        TICKER = "ticker", "A former or new ticker"
+        NOT = "not", "Not the coin"
 
     coin = models.ForeignKey(Coin, models.CASCADE, related_name="aliases")
     text = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.NAME)
 
     class Meta:
         verbose_name_plural = "aliases"
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["coin", "text"], name="one_alias_per_coin")]
+        constraints = [
+            models.UniqueConstraint(fields=["coin", "text"], name="one_alias_per_coin"),
+            models.UniqueConstraint(fields=["text"], condition=models.Q(kind="ticker"), name="one_coin_per_ticker"),
+        ]
 
     def __str__(self) -> str:
         return self.text
+
+
+class Proposal(models.Model):
+    """A coin that is not in the list yet, for an admin to accept or dismiss."""
+
+    symbol = models.CharField(max_length=15, unique=True, validators=[is_symbol])
+    name = models.CharField(max_length=100)
+    rank = models.PositiveIntegerField(null=True)
+    market_cap = models.FloatField(null=True, help_text="US dollars")
+    exchanges = models.JSONField(default=list, help_text="Those that list it.")
+    cashtags = models.PositiveIntegerField(default=0, help_text="Documents with its cashtag, on its busiest day.")
+    first_seen = models.DateTimeField()
+    dismissed = models.BooleanField(default=False, help_text="A dismissed coin is not proposed again.")
+
+    class Meta:
+        verbose_name = "proposed coin"
+
+    def __str__(self) -> str:
+        return self.symbol
 
 
 class Candle(models.Model):

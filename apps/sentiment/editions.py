@@ -35,7 +35,10 @@ def describe(scorer: str | None = None) -> Edition:
         "scorer": scorer,
         "folder": ScorerChoice.objects.filter(scorer=scorer).values_list("folder", flat=True).last() or "",
         "lexicon_version": versions.current_number(),
-        "coins": [[pk, coin.symbol, coin.name, list(coin.aliases)] for pk, coin in coin_specs().items()],
+        "coins": [
+            [pk, coin.symbol, coin.name, list(coin.aliases), list(coin.tickers), list(coin.not_phrases)]
+            for pk, coin in coin_specs().items()
+        ],
         "multipliers": EngagementWeights.objects.values(*METRICS).get(),
         "generation": RescoreRequest.objects.count(),
     }
@@ -55,7 +58,7 @@ def published() -> Edition | None:
 
 
 def coins_of(edition: Edition) -> dict[int, CoinSpec]:
-    return {pk: CoinSpec(symbol, name, tuple(aliases)) for pk, symbol, name, aliases in edition.coins}
+    return {pk: CoinSpec(symbol, name, *map(tuple, terms)) for pk, symbol, name, *terms in edition.coins}
 
 
 def reader_for(edition: Edition, overrides: list[Override] | None = None) -> Reader:

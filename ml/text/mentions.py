@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ml.text.batches import TokenBatch
-from ml.text.coins import CoinSpec, pairs
+from ml.text.coins import CoinSpec, Spelling, spellings
 from ml.text.phrases import Phrases
 from ml.text.tokens import MARKS, word_set, words, written
 
@@ -97,7 +97,7 @@ def _doubt(term: str, *, is_ticker: bool) -> _Doubt:
         return _Doubt.NAME if parts[0] == "the" and all(map(_is_ordinary, parts)) else _Doubt.NONE
     if term in _NEVER_WORDS:
         return _Doubt.NONE
-    if len(term) == 1 or term.isdigit() or term in _ACRONYMS or _ranks().get(term, _COMMONEST) < _COMMONEST:
+    if len(term) <= 2 or term.isdigit() or term in _ACRONYMS or _ranks().get(term, _COMMONEST) < _COMMONEST:
         return _Doubt.GREAT
     if _is_ordinary(term) or len(term) == 2:
         return _Doubt.TICKER if is_ticker else _Doubt.NAME
@@ -111,16 +111,11 @@ def _quoted(text: str) -> set[tuple[str, str]]:
 class CoinFinder:
     def __init__(self, coins: Sequence[CoinSpec]) -> None:
         terms: dict[str, tuple[str, _Doubt] | None] = dict.fromkeys(_LOOKALIKES.split(", "))
-        # Where two coins claim a term, a symbol beats a name and a name beats an alias.
-        names = [(coin, pair, False) for coin in coins for pair in pairs(coin) if not _is_ordinary(pair)]
-        names += [(coin, alias, alias.isupper()) for coin in coins for alias in coin.aliases]
-        names += [(coin, coin.name, coin.name.isupper()) for coin in coins]
-        names += [
-            (coin, coin.symbol, coin.name.lower() != coin.symbol.lower() or coin.name.isupper()) for coin in coins
-        ]
-        for coin, name, is_ticker in names:
-            if term := " ".join(words(name)):
-                terms[term] = (coin.symbol, _doubt(term, is_ticker=is_ticker))
+        terms |= dict.fromkeys(" ".join(words(phrase)) for coin in coins for phrase in coin.not_phrases)
+        found = [(kind, " ".join(term), coin.symbol) for coin in coins for term, kind in spellings(coin)]
+        for kind, term, symbol in sorted(found, key=lambda one: one[0]):
+            if kind >= Spelling.TICKER or not _is_ordinary(term):
+                terms[term] = (symbol, _doubt(term, is_ticker=kind == Spelling.TICKER))
         self._phrases = Phrases(terms)
         self.symbols = [coin.symbol for coin in coins]
 

@@ -213,7 +213,12 @@ def test_x_text_is_counted_but_never_passed_on(start, make_source, poll, api, ad
     tested = admin_client.post(
         f"/admin/documents/source/{source.pk}/change/",
         {"name": "X", "enabled": "on", "poll_every": "900", "share_text": "on", "_test": "1", "setting_query": "a"}
-        | {"setting_daily_cap_usd": 1, "setting_usd_per_post": 0.005, "setting_vocabulary": "tweet"},
+        | {
+            "context": "general",
+            "setting_daily_cap_usd": 1,
+            "setting_usd_per_post": 0.005,
+            "setting_vocabulary": "tweet",
+        },
         follow=True,
     )
     assert "The test worked" in tested.text

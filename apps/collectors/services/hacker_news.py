@@ -69,5 +69,6 @@ COLLECTOR = Collector(
     HackerNewsSettings,
     collect,
     every=timedelta(minutes=10),
+    context="general",
     refresh=Refresh(look_up, ages=(timedelta(hours=3), timedelta(days=1), timedelta(days=7)), batch=20),
 )

@@ -128,4 +128,5 @@ COLLECTOR = Collector(
     pace_s=0.25,
     refresh=Refresh(look_up, ages=(timedelta(hours=2), timedelta(days=1), timedelta(days=7)), batch=25),
     retention_days=90,
+    context="general",
 )

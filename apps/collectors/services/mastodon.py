@@ -71,4 +71,5 @@ COLLECTOR = Collector(
     pace_s=3.1,  # 300 paged requests in 15 minutes
     refresh=Refresh(look_up, ages=(timedelta(hours=2), timedelta(days=1), timedelta(days=7)), batch=20),
     retention_days=30,
+    context="general",
 )

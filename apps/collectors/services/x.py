@@ -121,6 +121,7 @@ COLLECTOR = Collector(
     refresh=Refresh(look_up, ages=(timedelta(days=1),), batch=LARGEST_PAGE),
     retention_days=2,  # with the lookup after one day, no copy outlives its post by more than 24 hours
     share_text=False,
+    context="general",
     credentials=(TOKEN,),
     terms="X bills each post, and its text may not be passed on. Use beyond a prototype needs an Enterprise plan.",
 )

@@ -26,7 +26,7 @@ def found(text):
     [
         ("ethereum’s fees, #monero and $ltc.x", "ETH XMR LTC"),
         ("Bitcoin Cash forks again", "BCH"),
-        ("Bitcoin SV forks again", ""),
+        ("Bitcoin SV forks again", "BSV"),
         ("ADA/USDT and SOLUSD look alike", "ADA SOL"),
         ("I keep USDT/USDC for that", "USDT USDC"),
         ("read https://blog.example/solana or ask @cardano", ""),
