@@ -15,6 +15,7 @@ from apps.sentiment.models import Batch, Edition, EngagementWeights, RescoreRequ
 from ml.text import scorers
 from ml.text.coins import CoinSpec
 from ml.text.lexicon import Override
+from ml.text.reader import VERSION as READER_VERSION
 from ml.text.reader import Reader
 
 
@@ -42,7 +43,7 @@ def describe(scorer: str | None = None) -> Edition:
         "multipliers": EngagementWeights.objects.values(*METRICS).get(),
         "generation": RescoreRequest.objects.count(),
     }
-    return Edition(digest=xxh3_128_hexdigest(orjson.dumps(parts)), **parts)
+    return Edition(digest=xxh3_128_hexdigest(orjson.dumps([READER_VERSION, parts])), **parts)
 
 
 def wanted() -> Edition:

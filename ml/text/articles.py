@@ -1,6 +1,7 @@
 """Reads texts of any length: long ones sentence by sentence, with the headline counting most."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -42,25 +43,23 @@ def weights(levels: np.ndarray) -> np.ndarray:
 
 
 def predict(scorer: Scorer, passages: Sequence[Passage]) -> Prediction:
-    """The scorer's prediction for passages of any length."""
+    """The scorer's prediction for passages of any length. A long one's event and target are its first sentence's."""
     if not passages:
-        return Prediction(np.zeros((0, 5)), np.zeros(0))
-    longest = scorer.max_tokens
-    long = {
-        i: split(passage, longest) for i, passage in enumerate(passages) if longest and len(passage.tokens) > longest
-    }
-    flat = list(passages)
-    for i, parts in long.items():
-        flat[i] = parts[0]
-        flat += parts[1:]
-    found = scorer.predict(flat)
+        return Prediction(np.zeros((0, 5)), np.zeros(0), np.zeros(0, np.intp))
+    # A long passage's first sentence takes its place, and the others go at the end.
+    shown = list(passages)
+    rows_of_long: dict[int, list[int]] = {}
+    for i, passage in enumerate(passages):
+        if scorer.max_tokens and len(passage.tokens) > scorer.max_tokens:
+            shown[i], *rest = split(passage, scorer.max_tokens)
+            rows_of_long[i] = [i, *range(len(shown), len(shown) + len(rest))]
+            shown += rest
+    found = scorer.predict(shown)
     levels = np.array(found.levels, float)
     spam = None if found.spam is None else np.array(found.spam, float)
-    done = len(passages)
-    for i, parts in long.items():
-        rows = [i, *range(done, done + len(parts) - 1)]
-        done += len(parts) - 1
+    for i, rows in rows_of_long.items():
         levels[i] = (weights(levels[rows])[:, None] * levels[rows]).sum(0)
         if spam is not None:
-            spam[i] = np.average(spam[rows], weights=[len(part.tokens) for part in parts])
-    return Prediction(levels[: len(passages)], None if spam is None else spam[: len(passages)])
+            spam[i] = np.average(spam[rows], weights=[len(shown[row].tokens) for row in rows])
+    columns: Any = (levels, spam, found.events, found.target_levels)
+    return Prediction._make(None if column is None else column[: len(passages)] for column in columns)

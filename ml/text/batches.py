@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ml.text.scorers import Passage
 from ml.text.tokens import LONGEST_REMEMBERED, tokens_and_written
 
 Chunk = tuple[tuple[str, ...], tuple[str, ...]]
@@ -58,6 +59,34 @@ class TokenBatch:
         flat = np.array(self.words, object)[self.ids].tolist()
         edges = self.starts.tolist()
         return [flat[edges[i] : edges[i + 1]] for i in range(len(self))]
+
+
+@dataclass(frozen=True)
+class PassageBatch(Sequence[Passage]):
+    """Passages laid out like a `TokenBatch`. The networks read the arrays; other scorers see a sequence."""
+
+    texts: Sequence[str]
+    words: list[str]
+    ids: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, passages: Sequence[Passage]) -> "PassageBatch":
+        if isinstance(passages, cls):
+            return passages
+        words = [token for passage in passages for token in passage.tokens]
+        sizes = np.array([len(passage.tokens) for passage in passages], np.intp)
+        return cls([passage.text for passage in passages], words, np.arange(len(words)), starts_of(sizes))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, row: Any) -> Any:
+        if isinstance(row, slice):
+            return [self[i] for i in range(len(self))[row]]
+        row = range(len(self))[row]
+        ids = self.ids[self.starts[row] : self.starts[row + 1]].tolist()
+        return Passage(self.texts[row], [self.words[i] for i in ids])
 
 
 class _ChunkCache(dict[bytes, Chunk]):

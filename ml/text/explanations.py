@@ -11,7 +11,8 @@ from ml.text.lexicon import NEGATIONS, base_phrases
 from ml.text.mentions import Mention
 from ml.text.overrides import Match
 from ml.text.scorers import HIDDEN, Passage, Scorer, scores_of
-from ml.text.tokens import spans
+from ml.text.tokens import is_cjk, spans
+from ml.text.whole_words import word_sizes
 
 MOST_TERMS = 12
 _MOST_SENTENCES = 6  # Of a long text, only those that moved its score most are searched.
@@ -31,15 +32,11 @@ def explain(
         floor = max(0.02, 0.15 * max((abs(weight) for _, _, weight in own), default=0))
         found += [term for term in own if abs(term[2]) >= floor]
     found.sort(key=lambda term: -abs(term[2]))
-    return [
-        {
-            "term": text[(at := where[start][0]) : (to := where[end - 1][1])],
-            "start": at,
-            "end": to,
-            "weight": round(w, 4),
-        }
-        for start, end, w in found[:MOST_TERMS]
-    ]
+    terms = []
+    for first, last, weight in found[:MOST_TERMS]:
+        start, end = where[first][0], where[last - 1][1]
+        terms.append({"term": text[start:end], "start": start, "end": end, "weight": round(weight, 4)})
+    return terms
 
 
 def _weigh(
@@ -75,12 +72,13 @@ def _weigh(
 def _terms(tokens: list[str]) -> list[tuple[int, int]]:
     """Lexicon phrases, runs of one token (🚀🚀🚀) and single words."""
     phrase_ends = {start: end for start, end, _ in base_phrases().find(tokens)}
-    found, start = [], 0
-    while start < len(tokens):
-        end = phrase_ends.get(start, start + 1)
-        while end < len(tokens) and tokens[end] == tokens[start]:
-            end += 1
-        if start in phrase_ends or tokens[start] in _TURNING or is_content(tokens[start]):
-            found.append((start, end))
-        start = end
+    found, start, done = [], 0, 0
+    for word, size in word_sizes(tokens):
+        if start >= done:
+            done = phrase_ends.get(start, start + size)
+            while size == 1 and done < len(tokens) and tokens[done] == word and not is_cjk(word):
+                done += 1
+            if start in phrase_ends or word in _TURNING or is_content(word):
+                found.append((start, done))
+        start += size
     return found

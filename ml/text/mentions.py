@@ -119,7 +119,7 @@ class CoinFinder:
         self._phrases = Phrases(terms)
         self.symbols = [coin.symbol for coin in coins]
 
-    def find_all(self, batch: TokenBatch) -> Mentions:
+    def find_all(self, batch: TokenBatch, general: np.ndarray | None = None) -> Mentions:
         numbers = {symbol: number for number, symbol in enumerate(self.symbols)}
         found = [
             (offset + start, offset + end, numbers[symbol], is_word)

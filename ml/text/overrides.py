@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.text.lexicon import NEGATED, Override, is_negated
+from ml.text.lexicon import NEGATED, Override
+from ml.text.negation import is_negated_in
 from ml.text.phrases import Phrases
 from ml.text.scorers import HIDDEN, scores_of
 from ml.text.tokens import words
@@ -45,12 +46,14 @@ class OverrideFinder:
         self._kinds = {override.kind for override in overrides}
         self.first_words = frozenset(term.split(" ")[0] for term in by_term)
 
-    def find(self, tokens: list[str], *, coin: str | None, kind: str | None) -> list[Match]:
-        scope = (coin.upper() if coin and coin.upper() in self._coins else None, kind if kind in self._kinds else None)
+    def find(self, tokens: list[str], *, coin: str | None, kind: str | None, language: str | None) -> list[Match]:
+        # Coins and kinds that no override names share one scope.
+        symbol = coin.upper() if coin else None
+        scope = (symbol if symbol in self._coins else None, kind if kind in self._kinds else None)
         if scope not in self._scopes:
             self._scopes[scope] = self._phrases(*scope)
         return [
-            Match(start, end, valence, valence * NEGATED if is_negated(tokens, start) else valence)
+            Match(start, end, valence, valence * NEGATED if is_negated_in(language, tokens, start, end) else valence)
             for start, end, valence in self._scopes[scope].find(tokens)
         ]
 

@@ -1,43 +1,35 @@
-"""Reads texts: sentiment overall and toward each coin, spam, language and explanations."""
+"""Reads texts: sentiment overall and toward each coin, language, event, spam and explanations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ml.text import articles, explanations
+from ml.text.batches import TokenBatch, tokenise
 from ml.text.coins import CoinSpec
+from ml.text.language import languages as find_languages
 from ml.text.lexicon import Override
-from ml.text.mentions import CoinFinder, Mention
+from ml.text.mentions import CoinFinder
 from ml.text.overrides import Match, OverrideFinder, hide, steer
-from ml.text.passages import Excerpt, excerpts, whole
+from ml.text.plans import Plan
 from ml.text.readings import Readings
-from ml.text.scorers import DEFAULT_SCORER, Passage, Scorer, classes_of, load_scorer, scores_of
-from ml.text.tokens import tokens as tokenise
+from ml.text.scorers import DEFAULT_SCORER, Passage, Prediction, Scorer, classes_of, load_scorer, scores_of
 
-__all__ = ["Reader", "Readings"]
+__all__ = ["VERSION", "Reader", "Readings"]
+
+VERSION = 2
+"""Raise it when a text would be read differently, so that what installations have stored is scored again."""
 
 _DECIMALS = 4
 
 
-class _Batch:
-    """The passages to score, by row: first the whole texts, then what their coins need besides."""
+class _Overridden(NamedTuple):
+    """An answer whose passage holds overridden terms."""
 
-    def __init__(self, passages: list[Passage], mentions: list[list[Mention]]) -> None:
-        self.passages, self.mentions = passages, mentions
-        self.matches: dict[int, list[Match]] = {}
-
-    def add(self, passage: Passage, matches: list[Match]) -> int:
-        if matches:
-            self.matches[len(self.passages)] = matches
-        self.passages.append(passage)
-        return len(self.passages) - 1
-
-
-class _Coins(NamedTuple):
-    texts: list[int]
-    symbols: list[str]
-    rows: list[int]
+    passage: Passage
+    matches: list[Match]
+    is_target: bool
 
 
 class Reader:
@@ -54,106 +46,143 @@ class Reader:
         *,
         kinds: Sequence[str] | None = None,
         implied: Sequence[str | None] | None = None,
+        contexts: Sequence[str] | None = None,
         explain: bool = False,
     ) -> Readings:
-        """A document is its title, a line break and its text. `implied` is the coin of a text that names none."""
-        count = len(texts)
-        tokens = list(map(tokenise, texts))
-        batch, coins = self._plan(texts, tokens, kinds, implied)
-        found = articles.predict(self.scorer, batch.passages)
-        levels = found.levels.copy()
-        hidden = self._apply_overrides(batch, levels)
+        """A document is its title, a line break and its text. `implied` is the coin of a text that names none.
 
+        A context is "crypto", the default, or "general" for a text from a network on any subject.
+        """
+        count = len(texts)
+        batch = tokenise(texts)
+        languages = find_languages(batch)
+        general = None if contexts is None else np.array([context == "general" for context in contexts], bool)
+        plan = Plan(self.scorer, batch, self._coins.find_all(batch, general), self._coins.symbols, implied)
+        found = plan.predict()
+
+        # The answers: one for each text, then one for each coin of each text.
+        levels = np.concatenate([found.levels[plan.text_rows], _choose(found, plan.coin_rows, plan.coin_is_target)])
+        overridden = self._find_overrides(batch, plan, kinds, languages)
+        scores_without_overrides = self._apply_overrides(overridden, levels)
         classes = classes_of(levels)
         scores = scores_of(levels).round(_DECIMALS) + 0.0  # No negative zero
-        labels = classes.argmax(1) - 1
+
+        known = _is_read(self.scorer, languages)
+        labels = (classes.argmax(1) - 1) * np.concatenate([known, known[plan.coin_texts]])
         strong = np.where(labels < 0, levels[:, 0] > levels[:, 1], levels[:, 4] > levels[:, 3])
-        return Readings(
-            texts=texts,
-            tokens=tokens,
+        spam, events = self._spam_and_events(plan, found, languages)
+        readings = Readings(
+            batch=batch,
+            language=languages,
+            known=known,
             score=scores[:count],
             label=labels[:count],
             level=(labels * (1 + strong))[:count],
             probabilities=classes[:count].round(_DECIMALS),
-            spam=self._spam(batch.passages[:count], found.spam),
-            mention_text=np.array(coins.texts, int),
-            mention_symbol=coins.symbols,
-            mention_score=scores[coins.rows],
-            mention_label=labels[coins.rows],
-            explanations=[self._explain(batch, i, scores[i], hidden) for i in range(count)] if explain else None,
+            spam=spam,
+            event=events,
+            mention_text=plan.coin_texts,
+            mention_symbol=plan.coin_symbols,
+            mention_score=scores[count:],
+            mention_label=labels[count:],
         )
+        if explain:
+            readings.explanations = []
+            for text in range(count):
+                matches = overridden[text].matches if text in overridden else []
+                moved = float(scores[text]) - scores_without_overrides[text] if matches else 0.0
+                readings.explanations.append(self._explain(plan, text, matches, moved))
+        return readings
 
-    def _plan(
-        self,
-        texts: Sequence[str],
-        tokenised: list[list[str]],
-        kinds: Sequence[str] | None,
-        implied: Sequence[str | None] | None,
-    ) -> tuple[_Batch, _Coins]:
-        mentions = list(map(self._coins.find, texts, tokenised))
-        batch, coins = _Batch(list(map(whole, texts, tokenised, mentions)), mentions), _Coins([], [], [])
-        first_words, as_written = self._overrides.first_words, self.scorer.reads_text
-        for i, tokens in enumerate(tokenised):
-            parts = excerpts(texts[i] if as_written else None, tokens, mentions[i]) if mentions[i] else {}
-            if not parts and implied is not None and (symbol := implied[i]):
-                parts = {symbol: None}
-            kind = None if kinds is None else kinds[i]
-            touched = bool(first_words) and not first_words.isdisjoint(tokens)
-            # An override limited to a coin moves the whole text only when that is the text's one coin.
-            if touched and (
-                matches := self._overrides.find(tokens, coin=next(iter(parts)) if len(parts) == 1 else None, kind=kind)
-            ):
-                batch.matches[i] = matches
-            added: dict[int, int] = {}
-            for symbol, part in parts.items():
-                if touched and (part or len(parts) > 1):
-                    passage, original = part or Excerpt(batch.passages[i], tokens)
-                    row = batch.add(passage, self._overrides.find(original, coin=symbol, kind=kind))
-                elif part:
-                    row = added[id(part)] = added.get(id(part)) or batch.add(part.passage, [])
-                else:
-                    row = i
-                coins.texts.append(i)
-                coins.symbols.append(symbol)
-                coins.rows.append(row)
-        return batch, coins
-
-    def _apply_overrides(self, batch: _Batch, levels: np.ndarray) -> dict[int, float]:
-        """Changes `levels`. Returns each changed row's score with its overridden terms left out."""
-        if not batch.matches:
+    def _find_overrides(
+        self, batch: TokenBatch, plan: Plan, kinds: Sequence[str] | None, languages: list[str | None]
+    ) -> dict[int, _Overridden]:
+        """By the number of the answer."""
+        if not self._overrides.first_words:
             return {}
-        rows = list(batch.matches)
+        may_start_term = batch.map_words(self._overrides.first_words.__contains__, bool)
+        first_entries = np.searchsorted(plan.coin_texts, np.arange(len(batch) + 1))
+        overridden = {}
+        for text in np.unique(batch.text_of[may_start_term]).tolist():
+            tokens, entries = batch.tokens(text), range(first_entries[text], first_entries[text + 1])
+            kind, language = None if kinds is None else kinds[text], languages[text]
+            # An override limited to a coin moves the whole text only when that is the text's one coin.
+            only_coin = plan.coin_symbols[entries[0]] if len(entries) == 1 else None
+            if matches := self._overrides.find(tokens, coin=only_coin, kind=kind, language=language):
+                overridden[text] = _Overridden(plan.passage(plan.text_rows[text]), matches, False)
+            for entry in entries:
+                wording = plan.wording_about(entry, tokens)
+                if matches := self._overrides.find(
+                    wording, coin=plan.coin_symbols[entry], kind=kind, language=language
+                ):
+                    passage = plan.passage(plan.coin_rows[entry])
+                    overridden[len(batch) + entry] = _Overridden(passage, matches, plan.coin_is_target[entry])
+        return overridden
 
-        def predict(select: Any) -> np.ndarray:
-            passages = [(batch.passages[row], select(batch.matches[row])) for row in rows]
-            shown = [Passage(text, hide(tokens, matches)) for (text, tokens), matches in passages]
-            return articles.predict(self.scorer, shown).levels
+    def _apply_overrides(self, overridden: dict[int, _Overridden], levels: np.ndarray) -> dict[int, float]:
+        """Changes `levels`. Returns each changed answer's score with its overridden terms left out."""
+        if not overridden:
+            return {}
+        answers, items = list(overridden), list(overridden.values())
+        is_target = np.array([item.is_target for item in items])
 
-        hidden = predict(lambda matches: [match._replace(valence=0) for match in matches])
+        def predict_hiding(choose: Callable[[list[Match]], list[Match]]) -> np.ndarray:
+            shown = [Passage(item.passage.text, hide(item.passage.tokens, choose(item.matches))) for item in items]
+            return _choose(articles.predict(self.scorer, shown), np.arange(len(items)), is_target)
+
+        without_terms = predict_hiding(_without_valence)
         if self.scorer.overrides == "read":
-            levels[rows] = predict(list)
+            levels[answers] = predict_hiding(list)
         else:
-            neutralised = any(not match.valence for row in rows for match in batch.matches[row])
-            kept = predict(lambda matches: [m for m in matches if not m.valence]) if neutralised else levels[rows]
-            pushes = np.array([sum(match.push for match in batch.matches[row]) for row in rows], float)
-            levels[rows] = steer(kept, hidden, pushes)
-        return dict(zip(rows, scores_of(hidden).tolist(), strict=True))
+            with_terms = levels[answers]
+            if any(_neutralised(item.matches) for item in items):
+                with_terms = predict_hiding(_neutralised)
+            pushes = np.array([sum(match.push for match in item.matches) for item in items], float)
+            levels[answers] = steer(with_terms, without_terms, pushes)
+        return dict(zip(answers, scores_of(without_terms).tolist(), strict=True))
 
-    def _spam(self, passages: list[Passage], chances: np.ndarray | None) -> np.ndarray:
-        if chances is None:
-            return self._spam(passages, articles.predict(load_scorer(DEFAULT_SCORER), passages).spam)
-        return chances[: len(passages)] >= 0.5
+    def _spam_and_events(
+        self, plan: Plan, found: Prediction, languages: list[str | None]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The default scorer tells what this one cannot."""
+        spam = None if found.spam is None else found.spam[plan.text_rows]
+        if spam is not None and found.events is not None:
+            return spam >= 0.5, found.events[plan.text_rows] * _is_read(self.scorer, languages)
+        default = load_scorer(DEFAULT_SCORER)
+        second = articles.predict(default, [plan.passage(row) for row in plan.text_rows.tolist()])
+        assert second.spam is not None
+        events = np.zeros(len(languages), np.intp) if second.events is None else second.events
+        return (second.spam if spam is None else spam) >= 0.5, events * _is_read(default, languages)
 
-    def _explain(self, batch: _Batch, row: int, score: float, hidden: dict[int, float]) -> dict[str, Any]:
-        (text, tokens), matches = batch.passages[row], batch.matches.get(row, [])
-        net = sum(match.push for match in matches)
-        # The overrides share what they moved the score by; where they cancel out, each is weighed by its valence.
-        unit = abs(float(score) - hidden[row]) / abs(net) if abs(net) >= 0.5 else 0.25
+    def _explain(self, plan: Plan, text: int, matches: list[Match], moved: float) -> dict[str, Any]:
+        """The overrides share what they `moved` the score by; where they cancel out, each is weighed by its valence."""
+        source, tokens = plan.passage(plan.text_rows[text])
+        net_push = abs(sum(match.push for match in matches))
+        unit = abs(moved) / net_push if net_push >= 0.5 else 0.25
         weighed = [(match, max(-1.0, min(1.0, match.push * unit))) for match in matches]
-        passage = Passage(text, hide(tokens, [match._replace(valence=0) for match in matches]))
+        passage = Passage(source, hide(tokens, _without_valence(matches)))
         explanation: dict[str, Any] = {
-            "terms": explanations.explain(self.scorer, passage, weighed, batch.mentions[row])
+            "terms": explanations.explain(self.scorer, passage, weighed, plan.mentions_in(text))
         }
-        if (tree := self.scorer.tree(text)) is not None:
+        if (tree := self.scorer.tree(source)) is not None:
             explanation["tree"] = tree
         return explanation
+
+
+def _choose(found: Prediction, rows: np.ndarray, is_target: np.ndarray) -> np.ndarray:
+    if found.target_levels is None:
+        return found.levels[rows]
+    return np.where(is_target[:, None], found.target_levels[rows], found.levels[rows])
+
+
+def _is_read(scorer: Scorer, languages: list[str | None]) -> np.ndarray:
+    """Tickers and emoji alone have no language, and any scorer reads them."""
+    return np.fromiter(map({None, *scorer.languages}.__contains__, languages), bool, len(languages))
+
+
+def _without_valence(matches: list[Match]) -> list[Match]:
+    return [match._replace(valence=0) for match in matches]
+
+
+def _neutralised(matches: list[Match]) -> list[Match]:
+    return [match for match in matches if not match.valence]

@@ -1,26 +1,27 @@
 """What the reader found in a batch of texts, as columns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ml.text.language import is_known
-from ml.text.scorers import LABELS
+from ml.text.batches import TokenBatch
+from ml.text.scorers import EVENTS, LABELS
 from ml.text.tokens import without_marks
 
 
 @dataclass
 class Readings:
-    texts: Sequence[str]
-    tokens: list[list[str]]
+    batch: TokenBatch
+    language: list[str | None]  # ISO 639-1, or None for a text without telling words
+    known: np.ndarray  # Whether the scorer reads the language. If not, labels and level are 0 here and null in results.
     score: np.ndarray  # -1 to 1
     label: np.ndarray  # -1, 0 or 1
     level: np.ndarray  # -2 to 2
     probabilities: np.ndarray  # (texts, 3): negative, neutral, positive
     spam: np.ndarray
+    event: np.ndarray  # An index into EVENTS
     # One entry for each coin of each text, in the order of the texts.
     mention_text: np.ndarray
     mention_symbol: list[str]
@@ -29,33 +30,53 @@ class Readings:
     explanations: list[dict[str, Any]] | None = None
 
     @cached_property
+    def tokens(self) -> list[list[str]]:
+        return self.batch.token_lists()
+
+    @cached_property
     def words(self) -> list[list[str]]:
         return list(map(without_marks, self.tokens))
 
-    @cached_property
-    def known(self) -> np.ndarray:
-        """Whether each text is in a language that the scorer reads."""
-        return np.fromiter(map(is_known, self.texts, self.words), bool, len(self.texts))
-
-    def results(self) -> list[dict[str, Any]]:
-        """One score result a text, as the API gives it."""
-        columns = (self.score, self.label, self.level, self.probabilities, self.spam)
+    def results(self, **shared: Any) -> list[dict[str, Any]]:
+        """One score result a text, as the API gives it. Each also gets the `shared` fields."""
+        columns = zip(
+            self.score.tolist(),
+            _names(self.label, self.known),
+            np.where(self.known, self.level.astype(object), np.array(None)).tolist(),
+            *self.probabilities.T.tolist(),
+            self.spam.tolist(),
+            self.language,
+            self.event.tolist(),
+            strict=True,
+        )
         results: list[dict[str, Any]] = [
             {
                 "score": score,
-                "label": LABELS[label + 1],
+                "label": label,
                 "level": level,
                 "probabilities": {"negative": negative, "neutral": neutral, "positive": positive},
                 "coins": [],
                 "spam": spam,
+                "language": language,
+                "event": EVENTS[event],
+                **shared,
             }
-            for score, label, level, (negative, neutral, positive), spam in zip(
-                *(column.tolist() for column in columns), strict=True
-            )
+            for score, label, level, negative, neutral, positive, spam, language, event in columns
         ]
-        mentions = self.mention_text.tolist(), self.mention_symbol, self.mention_score.tolist()
-        for i, symbol, score, label in zip(*mentions, self.mention_label.tolist(), strict=True):
-            results[i]["coins"].append({"symbol": symbol, "score": score, "label": LABELS[label + 1]})
+        mentions = zip(
+            self.mention_text.tolist(),
+            self.mention_symbol,
+            self.mention_score.tolist(),
+            _names(self.mention_label, self.known[self.mention_text]),
+            strict=True,
+        )
+        for text, symbol, score, label in mentions:
+            results[text]["coins"].append({"symbol": symbol, "score": score, "label": label})
         for result, explanation in zip(results, self.explanations or (), strict=False):
             result.update(explanation)
         return results
+
+
+def _names(labels: np.ndarray, known: np.ndarray) -> list[str | None]:
+    names = np.array([*LABELS, None], object)
+    return names[np.where(known, labels + 1, len(LABELS))].tolist()

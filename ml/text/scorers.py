@@ -1,7 +1,7 @@
 """What a scorer is, and how one is loaded by name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -19,6 +19,10 @@ SCORERS: dict[str, str] = {
 DEFAULT_SCORER = "neural"
 
 LABELS = ("negative", "neutral", "positive")
+EVENTS = (
+    "none", "hack", "outage", "insolvency", "listing", "delisting", "legal", "regulation", "etf", "treasury", "whale",
+    "supply", "upgrade", "adoption", "funding", "macro", "price_move",
+)  # fmt: skip
 
 # Tokens that stand in for others: the coin being judged, any other coin, and a word hidden from the scorer.
 COIN, OTHER_COIN, HIDDEN = "<coin>", "<other>", "<hidden>"
@@ -34,11 +38,18 @@ class Passage(NamedTuple):
 class Prediction(NamedTuple):
     levels: np.ndarray  # (passages, 5): the chances of levels -2 to 2
     spam: np.ndarray | None = None  # (passages,): the chance of spam, from scorers that can tell
+    events: np.ndarray | None = None  # (passages,): an index into EVENTS, from scorers that can tell
+    target_levels: np.ndarray | None = None  # Like `levels`, toward the COIN, from scorers that read targets
 
 
 class Scorer(ABC):
-    """Implement `predict`. The reader adds coins, long articles, overrides, explanations and spam."""
+    """Implement `predict`. The reader adds coins, long articles, overrides, explanations, spam and events."""
 
+    # ISO 639-1 codes. A text in any other language gets no label, and no weight in series.
+    languages: Collection[str] = ("en",)
+    # True if, shown a whole text with one COIN among OTHER_COINs, it gives `target_levels`. Otherwise each coin is
+    # judged on the clauses about it.
+    reads_targets: bool = False
     # Longer texts are read sentence by sentence. None takes every text whole.
     max_tokens: ClassVar[int | None] = 80
     # False spares the work of giving each passage its `text`.
@@ -68,6 +79,13 @@ def load_scorer(name_or_dotted_path: str, folder: Path | None = None) -> Scorer:
         raise ValueError(f"{name_or_dotted_path!r} is not a subclass of ml.text.scorers.Scorer.")
     build: Any = factory
     return build() if folder is None else build(folder)
+
+
+def join_predictions(parts: Sequence[Prediction]) -> Prediction:
+    columns: list[Any] = [
+        None if any(part is None for part in column) else np.concatenate(column) for column in zip(*parts, strict=True)
+    ]
+    return Prediction(*columns)
 
 
 def classes_of(levels: np.ndarray) -> np.ndarray:

@@ -130,6 +130,10 @@ def is_cjk(token: str) -> bool:
     return len(token) == 1 and _IS_CJK.match(token) is not None
 
 
+def has_cjk(text: str) -> bool:
+    return not text.isascii() and _IS_CJK.search(text) is not None
+
+
 def fold(word: str) -> str:
     """The word without accents, which posts and capitals often drop: caída and caida, yasaklandı and YASAKLANDI."""
     if word.isascii() or is_cjk(word[0]):

@@ -26,6 +26,12 @@ class CoinScore(TypedDict):
     label: Label
 
 
+class CoinResult(TypedDict):
+    symbol: str
+    score: float
+    label: Label | None
+
+
 class Term(TypedDict):
     """A word or phrase that drove the score. Offsets count code points in the text as sent."""
 
@@ -36,12 +42,16 @@ class Term(TypedDict):
 
 
 class ScoreResult(TypedDict):
+    """Labels and `level` are null where the scorer does not read the `language` (ISO 639-1)."""
+
     score: float
-    label: Label
-    level: int
+    label: Label | None
+    level: int | None
     probabilities: Probabilities
-    coins: list[CoinScore]
+    coins: list[CoinResult]
     spam: bool
+    language: str | None
+    event: str
     scorer: str
     lexicon_version: int
     terms: NotRequired[list[Term]]
@@ -57,9 +67,7 @@ class TextScorer:
         self._origin = {"scorer": edition.scorer, "lexicon_version": edition.lexicon_version}
 
     def score(self, texts: Sequence[str], *, explain: bool = False) -> list[ScoreResult]:
-        results: list[Any] = self._reader.read(texts, explain=explain).results()
-        for result in results:
-            result.update(self._origin)
+        results: list[Any] = self._reader.read(texts, explain=explain).results(**self._origin)
         return results
 
 

@@ -64,6 +64,10 @@ class Corpus:
         distinct = {fingerprint(row["text"]): row for row in self._history.values()}
         return [row for key, row in distinct.items() if key not in self._held_out]
 
+    def everyday(self) -> list[Row]:
+        """Posts on other subjects, in many languages."""
+        return [row for row in _json_rows(self.folder / "everyday-posts.jsonl.gz") if row["split"] == "train"]
+
     def glossary(self) -> list[tuple[str, str, str]]:
         """Model-written translations of the words of headlines: the English term, a language, and a term in it."""
         entries = []

@@ -42,10 +42,12 @@ def finetune(
     ] + [example.tokens for example in generated.examples(_GENERATED)]
     familiar = [tokens for tokens in familiar if tuple(tokens) not in taught]
     answers = old.predict([Passage("", tokens) for tokens in familiar])
-    examples = new * -(-_FEWEST_SHOWINGS // len(new)) + list(map(Example, familiar, soft_targets(*answers)))
+    examples = new * -(-_FEWEST_SHOWINGS // len(new)) + list(
+        map(Example, familiar, soft_targets(answers.levels, answers.spam))
+    )
 
     keras.utils.set_random_seed(0)
-    vocabulary, table = read_words(old.folder)
+    vocabulary, table = read_words(old.folder, old.manifest)
     network, words = (
         load_network(old.folder, old.manifest),
         WordVectors(None, table[:, :WORD_WIDTH] / np.float32(STEPS)),

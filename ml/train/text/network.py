@@ -9,12 +9,15 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
-from ml.text.encoding import CUES, UNKNOWN, Vocabulary
+from ml.text.batches import PassageBatch
+from ml.text.encoding import UNKNOWN, Vocabulary
 from ml.text.neural import STEPS
+from ml.text.scorers import Passage
 from ml.train.text.examples import COLUMNS, Example
 
 log = logging.getLogger(__name__)
 
+CUES = Vocabulary.cue_count
 INPUT_WIDTH = 128
 WORD_WIDTH = INPUT_WIDTH - CUES
 LIMIT = 127 / STEPS  # The largest value that the 8-bit table holds.
@@ -141,11 +144,11 @@ def fit(
     """Muon for the network, and for words a step that touches only the rows in the batch."""
     rng, targets = np.random.default_rng(seed), np.stack([example.target for example in examples])
     groups: list[tuple[np.ndarray, ...]] = []
-    for members, rows in vocabulary.encode([example.tokens for example in examples]):
+    for members, rows in vocabulary.encode(PassageBatch.of([Passage("", item.tokens) for item in examples])):
         # Hiding a word of a very short text, a negation or a marked coin would change what it says.
         droppable = (rows > 3) & (rows.shape[1] > 8) & ~vocabulary.is_structural(rows)
         known = np.where(rows < words.own.shape[0], rows, UNKNOWN)
-        groups.append((known, vocabulary.cues(rows), targets[members], droppable))
+        groups.append((known, np.stack(vocabulary.cues(rows), -1), targets[members], droppable))
     steps = epochs * sum(-(-len(group[0]) // batch_size) for group in groups)
     dense = network.trainable_variables + [weight for weight in words.trainable_variables if weight is not words.own]
     optimizer = keras.optimizers.Muon(rate, weight_decay=0.05, adam_beta_2=0.99, exclude_layers=["outputs"])

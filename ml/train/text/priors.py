@@ -64,7 +64,7 @@ def _general(words: list[str]) -> np.ndarray:
 def _company(vocabulary: Vocabulary, texts: Sequence[list[str]]) -> np.ndarray:
     """Positive pointwise mutual information with the words up to three places away, factorised."""
     size = len(vocabulary.words)
-    rows = np.fromiter((vocabulary[token] for text in texts for token in (*text, *["<pad>"] * 3)), np.int32)
+    rows = np.fromiter((vocabulary.rows[token] for text in texts for token in (*text, *["<pad>"] * 3)), np.int32)
     counts = sparse.csr_array((size, _CONTEXTS), dtype=np.float32)
     for gap in (1, 2, 3):
         for word, context in ((rows[gap:], rows[:-gap]), (rows[:-gap], rows[gap:])):

@@ -11,10 +11,12 @@ import numpy as np
 import onnx
 from onnxruntime import quantization
 
-from ml.text.encoding import CUES, SPARE_ROWS, UNKNOWN, Vocabulary
-from ml.text.neural import FORMAT, STEPS, network_input
+from ml.text.batches import PassageBatch
+from ml.text.encoding import SPARE_ROWS, UNKNOWN, Vocabulary
+from ml.text.neural import STEPS, network_input
+from ml.text.scorers import Passage
 from ml.train.export import export_onnx
-from ml.train.text.network import INPUT_WIDTH, SERVED, build_network
+from ml.train.text.network import CUES, INPUT_WIDTH, SERVED, build_network
 
 
 def eight_bit_table(vocabulary: Vocabulary, vectors: np.ndarray) -> np.ndarray:
@@ -47,8 +49,14 @@ def save(
     path = folder / "network.onnx"
     export_onnx(served, path)
     if manifest["architecture"] == "cnn":
-        _quantise(path, [network_input(vocabulary, table, rows) for _, rows in vocabulary.encode(samples)])
-    (folder / "manifest.json").write_text(json.dumps({"format": FORMAT} | manifest, indent=2) + "\n")
+        _quantise(
+            path,
+            [
+                network_input(vocabulary, table, rows)
+                for _, rows in vocabulary.encode(PassageBatch.of([Passage("", item) for item in samples]))
+            ],
+        )
+    (folder / "manifest.json").write_text(json.dumps({"format": 1} | manifest, indent=2) + "\n")
 
 
 class _Samples(quantization.CalibrationDataReader):

@@ -10,9 +10,10 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from ml.text.batches import PassageBatch
 from ml.text.encoding import Vocabulary
 from ml.text.neural import STEPS, network_input
-from ml.text.scorers import classes_of
+from ml.text.scorers import Passage, classes_of
 from ml.train.text import generated, targeted
 from ml.train.text.corpus import Corpus, Row
 from ml.train.text.examples import PEOPLE, SIDES, Example, labelled, shown
@@ -38,7 +39,7 @@ class Student:
     def outputs(self, texts: Sequence[list[str]]) -> np.ndarray:
         """Five levels, spam and the corrections, as logits."""
         outputs = np.zeros((len(texts), OUTPUTS), np.float32)
-        for members, rows in self.vocabulary.encode(texts):
+        for members, rows in self.vocabulary.encode(PassageBatch.of([Passage("", item) for item in texts])):
             for start in range(0, len(rows), 512):
                 vectors = network_input(self.vocabulary, self.table, rows[start : start + 512]) / np.float32(STEPS)
                 outputs[members[start : start + 512]] = self.network.predict_on_batch(vectors)

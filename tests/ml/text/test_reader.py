@@ -81,8 +81,11 @@ def test_any_text_gets_a_coherent_result(name, parts, gap):
     chances = result["probabilities"]
     assert sum(chances.values()) == pytest.approx(1, abs=1e-3)
     assert result["score"] == pytest.approx(chances["positive"] - chances["negative"], abs=1e-3)
-    assert chances[result["label"]] == max(chances.values())
-    assert np.sign(result["level"]) == list(chances).index(result["label"]) - 1
+    if result["language"] in (None, *load_scorer(name).languages):
+        assert chances[result["label"]] == max(chances.values())
+        assert np.sign(result["level"]) == list(chances).index(result["label"]) - 1
+    else:
+        assert result["label"] is result["level"] is None
     assert all(text[term["start"] : term["end"]] == term["term"] for term in result["terms"])
 
 

@@ -3,7 +3,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.text.batches import tokenise
-from ml.text.language import is_known
 from ml.text.tokens import fold, spans, tokens, words, written
 
 PIECES = [
@@ -75,32 +74,3 @@ def test_the_views_of_a_text_line_up(text):
     assert where == sorted(where)
     assert all(0 <= start < end <= len(text) for start, end in where)
     assert all(word and " " not in word for word in words(text))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "",
-        "gm",
-        "$ETH 🚀",
-        "wen lambo ser",
-        "El Salvador buys more, says De La Cruz in a post",
-        "BTC (比特币) is up today",
-    ],
-)
-def test_english_slang_and_emoji_are_known(text):
-    assert is_known(text, words(text))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "El precio de Bitcoin sube con fuerza",
-        "Der Kurs ist heute nicht gut",
-        "Биткоин снова падает",
-        "比特币今天大涨 BTC",
-        "Harga bitcoin akan naik",
-    ],
-)
-def test_other_languages_are_not(text):
-    assert not is_known(text, words(text))

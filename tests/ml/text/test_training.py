@@ -4,7 +4,8 @@ import json
 import numpy as np
 import pytest
 
-from ml.text.neural import SHIPPED, STEPS, network_input, read_words
+from ml.text.batches import PassageBatch
+from ml.text.neural import STEPS, network_input
 from ml.text.reader import Reader
 from ml.text.scorers import Passage, load_scorer
 from ml.text.tokens import tokens
@@ -35,11 +36,11 @@ def test_the_shipped_graph_agrees_with_its_keras_weights(name, tolerance):
     from ml.train.text.generated import sentences
     from ml.train.text.saving import load_network
 
-    scorer, (vocabulary, table) = load_scorer(name), read_words(SHIPPED / name)
+    scorer, (vocabulary, table) = load_scorer(name), (load_scorer(name).vocabulary, load_scorer(name).table)
     network = load_network(scorer.folder, scorer.manifest)
     texts = [tokens(text) for text, _ in sentences(40, seed=9)]
     served = scorer.predict([Passage("", text) for text in texts]).levels
-    for members, rows in vocabulary.encode(texts):
+    for members, rows in vocabulary.encode(PassageBatch.of([Passage("", text) for text in texts])):
         logits = network(network_input(vocabulary, table, rows) / np.float32(STEPS)).numpy()
         np.testing.assert_allclose(served[members], softmax(logits[:, :5], axis=1), atol=tolerance)
 
@@ -60,6 +61,6 @@ def test_fine_tuning_teaches_new_slang_and_keeps_the_old(tmp_path):
     texts = ["Litecoin was zorbled", "Litecoin was quaxed", "Exchange hacked", "XRP surges", "How do fees work?"]
     assert Reader(load_scorer("neural", tmp_path / "new"), ()).read(texts).label.tolist() == [-1, 1, -1, 1, 0]
     assert Reader(load_scorer("neural"), ()).read(texts[:2]).label.tolist() != [-1, 1]
-    assert "zorbled" not in read_words(tmp_path / "new")[0].words
+    assert "zorbled" not in load_scorer("neural", tmp_path / "new").vocabulary.words
     with pytest.raises(ValueError, match="not empty"):
         finetune("neural", None, ["a"], [1], [], tmp_path / "new")
