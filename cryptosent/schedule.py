@@ -26,6 +26,7 @@ SCHEDULE = {
         Job("forecast", "apps.forecasts.jobs.forecast", every=MINUTE),
         Job("alerts", "apps.alerts.checking.check_rules", every=3 * SECOND),
         Job("webhooks", "apps.alerts.sending.send_due", every=SECOND, queue="collect", exclusive=False),
+        Job("dead_keys", "apps.alerts.deliveries.give_up_for_dead_keys", every=10 * SECOND),
         Job("prune_deliveries", "apps.alerts.deliveries.prune", every=HOUR),
         Job("train_first", "apps.forecasts.jobs.train_first", every=5 * MINUTE, queue="train"),
         Job("train", "apps.forecasts.jobs.retrain", every=DAY, queue="train"),

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from apps.accounts.models import ApiKey, Scope
-from apps.core import sql
+from apps.core import clock, sql
 from apps.core.errors import Forbidden
 from apps.core.hashing import keyed_digest
 
@@ -32,9 +32,13 @@ class Caller(NamedTuple):
             raise Forbidden(f"This needs a key with the {scope} scope; yours has {self.scope}.")
 
 
+def new_prefix() -> str:
+    return f"cs_{secrets.token_hex(6)}"
+
+
 def issue(key: ApiKey) -> str:
     """Save a new key and return its text, which cannot be had again."""
-    key.prefix = f"cs_{secrets.token_hex(6)}"
+    key.prefix = key.prefix or new_prefix()
     text = f"{key.prefix}_{secrets.token_hex(20)}"
     key.digest = keyed_digest(text).hex()
     key.save()
@@ -51,7 +55,8 @@ def authenticate(text: str) -> Caller | None:
         return None
     query = "SELECT id, name, scope, unlimited, rate_limit, digest FROM accounts_apikey"
     for key_id, name, scope, unlimited, limit, digest in sql.rows(
-        f"{query} WHERE prefix = %s AND revoked_at IS NULL", [match[1]]
+        f"{query} WHERE prefix = %s AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > %s)",
+        [match[1], clock.epoch(clock.now())],
     ):
         if hmac.compare_digest(digest, keyed_digest(text).hex()):
             return Caller(key_id, name, scope, None if unlimited else settings.RATE_LIMIT if limit is None else limit)

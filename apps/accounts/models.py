@@ -1,5 +1,8 @@
 from django.db import models
 
+from apps.core import clock
+from apps.core.fields import EpochField
+
 
 class Scope(models.TextChoices):
     """Each scope includes those above it."""
@@ -25,13 +28,25 @@ class ApiKey(models.Model):
     digest = models.CharField(max_length=64, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True, editable=False)
+    expires_at = EpochField(null=True, blank=True, help_text="It stops working at this time. Empty for never.")
     revoked_at = models.DateTimeField(null=True, editable=False)
+    revoked_by = models.CharField(max_length=200, blank=True, editable=False)
 
     class Meta:
         verbose_name = "API key"
 
     def __str__(self) -> str:
         return f"{self.name} ({self.prefix})"
+
+    @property
+    def is_live(self) -> bool:
+        return self.revoked_at is None and (self.expires_at is None or self.expires_at > clock.now())
+
+
+def live(through: str = "") -> models.Q:
+    """`is_live` as a filter. From another model, `through` is the path to its key, such as `key__`."""
+    unexpired = models.Q(**{f"{through}expires_at": None}) | models.Q(**{f"{through}expires_at__gt": clock.now()})
+    return models.Q(**{f"{through}revoked_at": None}) & unexpired
 
 
 class Usage(models.Model):

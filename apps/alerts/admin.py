@@ -3,7 +3,7 @@
 from typing import Any
 
 import orjson
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -46,7 +46,7 @@ class RuleAdmin(admin.ModelAdmin):
 
     @admin.display(boolean=True)
     def running(self, rule: Rule) -> bool:
-        return rule.enabled and rule.key.revoked_at is None
+        return rule.enabled and rule.key.is_live
 
     @admin.display(description="Deliveries")
     def log(self, rule: Any) -> str:
@@ -63,8 +63,14 @@ class RuleAdmin(admin.ModelAdmin):
         self._switch(request, queryset, enabled=True)
 
     def _switch(self, request: HttpRequest, queryset: QuerySet, *, enabled: bool) -> None:
-        changed = [rules.change(rule.key_id, rule.pk, enabled=enabled) for rule in queryset]
-        self.message_user(request, f"{'Resumed' if enabled else 'Paused'} {len(changed)}.")
+        stopped = [rule for rule in queryset if enabled and not rule.key.is_live]
+        changed = [rules.change(rule.key_id, rule.pk, enabled=enabled) for rule in queryset if rule not in stopped]
+        if stopped:
+            self.message_user(
+                request, f"{len(stopped)} cannot resume: their key is revoked or expired.", messages.ERROR
+            )
+        if changed:
+            self.message_user(request, f"{'Resumed' if enabled else 'Paused'} {len(changed)}.")
 
 
 @admin.register(Delivery)

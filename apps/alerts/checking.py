@@ -4,6 +4,7 @@ from functools import cache, cached_property
 
 from django.db import transaction
 
+from apps.accounts.models import live
 from apps.alerts import deliveries, notices, spikes
 from apps.alerts.events import Findings
 from apps.alerts.models import Kind, Rule
@@ -48,7 +49,7 @@ def check_rules() -> None:
     global _checked
     checker, checked, failure = Checker(), {}, None
     # Rules are read before the series, so that no rule's state is newer than the series it is checked against.
-    for rule in list(Rule.objects.filter(enabled=True, key__revoked_at=None)):
+    for rule in list(Rule.objects.filter(live("key__"), enabled=True)):
         try:
             stamp = (rule.created_at, rule.revision, checker.windows.stamp) if rule.kind in _SPIKES else None
             if stamp is None or _checked.get(rule.pk) != stamp:

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypedDict
 import orjson
 from django.conf import settings
 
+from apps.accounts.models import live
 from apps.alerts.events import Event
 from apps.alerts.models import Delivery, Rule
 from apps.core import clock, counters, jobs
@@ -110,7 +111,14 @@ def log(
 def prune() -> None:
     """The scheduled job. What is still being tried stays."""
     old = Delivery.objects.filter(created_at__lt=clock.now() - KEPT)
-    old.exclude(status=Delivery.Status.PENDING, rule__key__revoked_at=None).delete()
+    old.exclude(status=Delivery.Status.PENDING).delete()
+
+
+def give_up_for_dead_keys() -> None:
+    """A revoked or expired key's webhooks will never be sent, so they must not read as pending."""
+    waiting = Delivery.objects.filter(status=Delivery.Status.PENDING).exclude(live("rule__key__"))
+    if ids := list(waiting.values_list("pk", flat=True)):
+        Delivery.objects.filter(pk__in=ids).update(status=Delivery.Status.FAILED, next_attempt_at=None)
 
 
 def _count_request(rule: Rule) -> None:

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Min, QuerySet
 
+from apps.accounts.models import live
 from apps.alerts import signing
 from apps.alerts.models import Delivery, Rule
 from apps.core import clock, outbound
@@ -31,7 +32,7 @@ Receiver = tuple[int, str]  # a key's id and a URL
 
 
 def due() -> QuerySet[Delivery]:
-    pending = Delivery.objects.filter(status=Delivery.Status.PENDING, rule__key__revoked_at=None)
+    pending = Delivery.objects.filter(live("rule__key__"), status=Delivery.Status.PENDING)
     return pending.filter(next_attempt_at__lte=clock.now())
 
 

@@ -5,7 +5,7 @@ from types import ModuleType
 
 AREAS = [
     *("markets", "sentiment", "documents", "insights", "lexicon", "forecasts", "strategies", "spreads", "concepts"),
-    *("alerts", "usage"),
+    *("alerts", "keys", "usage"),
 ]
 
 

@@ -11,7 +11,10 @@ from tests.guards.surface import address, graphql_calls, rest_methods, routes
 
 PUBLIC = {"/healthz", "/api/schema", "/api/docs", "/login/", "/logout/", "/admin/login/", "/admin/logout/"}
 FOR_ANY_STAFF = {"/admin/", "/admin/password_change/", "/admin/password_change/done/", "/admin/jsi18n/"}
-NEEDS_ADMIN = re.compile(r"POST /api/v1/lexicon|Mutation\..*Lexicon|Query\.previewLexicon")
+NEEDS_ADMIN = re.compile(
+    r"\w+ /api/v1/keys|Query\.keys|Mutation\..*Key$|"
+    r"POST /api/v1/lexicon|Mutation\..*Lexicon|Query\.previewLexicon"
+)
 STORES_NOTHING = {"POST /api/v1/score"}
 THE_KEY_S_OWN = re.compile(r"\w+ /api/v1/alerts|Mutation\..*Alert")
 

@@ -6,6 +6,8 @@ from apps.api.openapi import examples
 from tests.mocks.server import Mock
 from tests.support.installation import eventually
 
+_SECRETS = {"secret": "whsec_...", "key": "cs_..."}
+
 
 def send_examples(client, url):
     """Each operation's name and response. Only ids that no example can know are filled in."""
@@ -24,6 +26,8 @@ def send_examples(client, url):
                 client.patch("alerts/1", json={"url": receiver.url})
             response = client.request(method, path.format(**values), params=query, json=body)
             yield name, response
+            if name == "POST keys":
+                ids["DELETE keys/{id}"] = {"id": response.json()["id"]}
             if name == "POST alerts/{id}/test":
                 eventually(lambda: client.get("alerts/1/deliveries?status=delivered").json()["results"])
                 ids["POST alerts/{id}/deliveries/{delivery}/resend"] = {"delivery": response.json()["id"]}
@@ -43,7 +47,7 @@ def record(responses, url):
 
 def _shortened(value):
     if isinstance(value, dict):
-        return {name: "whsec_..." if name == "secret" else _shortened(inner) for name, inner in value.items()}
+        return {name: _SECRETS.get(name) or _shortened(inner) for name, inner in value.items()}
     if isinstance(value, list):
         return [_shortened(inner) for inner in value[: 1 if value and isinstance(value[0], dict) else 4]]
     return value

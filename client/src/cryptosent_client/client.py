@@ -199,6 +199,20 @@ class Client:
         """This key's requests by day."""
         return frame(self._pages("usage"))
 
+    def keys(self) -> pd.DataFrame:
+        """API keys, newest first. This and the next two need the admin scope."""
+        return frame(self._pages("keys"))
+
+    def create_key(
+        self, name: str, *, scope: str = "read", rate_limit: int | None = None, expires_at: str | date | None = None
+    ) -> Json:
+        """Keep the result's `key`, which is not shown again."""
+        body = {"name": name, "scope": scope, "rate_limit": rate_limit, "expires_at": expires_at}
+        return self.request("POST", "keys", body=body)
+
+    def revoke_key(self, id: int) -> None:
+        self.request("DELETE", f"keys/{id:d}")
+
     # Alerts
 
     def alerts(self) -> pd.DataFrame:
