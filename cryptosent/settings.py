@@ -136,7 +136,6 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "cryptosent.urls"
-WSGI_APPLICATION = "cryptosent.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -191,6 +190,7 @@ CORS_ALLOWED_ORIGINS: list[str] = setting("CORS_ORIGINS", items, "")
 CORS_URLS_REGEX = r"^/(api/v1/|graphql)"
 CORS_ALLOW_HEADERS = ["authorization", "content-type", "if-none-match"]
 CORS_EXPOSE_HEADERS = ["etag", "link", "retry-after", "ratelimit-limit", "ratelimit-remaining", "ratelimit-reset"]
+CORS_EXPOSE_HEADERS += ["work-cost", "work-remaining"]
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["apps.api.rest.base.KeyAuthentication"],

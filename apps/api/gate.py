@@ -9,9 +9,9 @@ from django.http import HttpRequest, HttpResponse
 
 from apps.accounts import keys, usage
 from apps.api import problems, replies
+from apps.api.allowance import WINDOW_SECONDS, Visit
 from apps.core import counters
 
-WINDOW_SECONDS = 60
 _CACHED_PATHS = {"/api/v1/sentiment", "/api/v1/prices", "/api/v1/coins", "/graphql"}
 
 
@@ -24,6 +24,11 @@ def wants_explorer(request: HttpRequest) -> bool:
     )
 
 
+def needs_key(request: HttpRequest) -> bool:
+    path = request.path_info.rstrip("/")
+    return path.startswith("/api/v1/") or (path == "/graphql" and not wants_explorer(request))
+
+
 class Gate:
     """Middleware. A view finds `request.caller`, and may set `request.cacheable` on a reply that all keys may see."""
 
@@ -34,7 +39,7 @@ class Gate:
         path = request.path_info.rstrip("/")
         if path == "/graphql" or path.startswith("/api/"):
             request.path_info = path
-        if path.startswith("/api/v1/") or (path == "/graphql" and not wants_explorer(request)):
+        if needs_key(request):
             try:
                 response = self._admit(request)
             except (OperationalError, InterfaceError):
@@ -49,17 +54,24 @@ class Gate:
         key = keys.bearer_token(request)
         caller = request.caller = keys.authenticate(key)
         if caller is None:
-            detail = "This key is unknown or revoked." if key else "Send an API key as `Authorization: Bearer KEY`."
+            detail = (
+                "This key is unknown, expired or revoked." if key else "Send an API key as `Authorization: Bearer KEY`."
+            )
             response = problems.problem(401, detail)
             response["WWW-Authenticate"] = "Bearer"
             return response
+        visit = request.visit = getattr(request, "visit", None) or Visit()
+        is_new, visit.counted = not visit.counted, True
         if caller.rate_limit is None:
-            usage.record(caller.id, refused=False)
+            if is_new:
+                usage.record(caller.id, refused=False)
             return self._answer(request)
 
-        used, reset = counters.count(f"key:{caller.id}", window=WINDOW_SECONDS)
-        usage.record(caller.id, refused=used > caller.rate_limit)
-        if used > caller.rate_limit:
+        used, reset = counters.count(f"key:{caller.id}", window=WINDOW_SECONDS, amount=int(is_new))
+        refused = is_new and used > caller.rate_limit
+        if is_new:
+            usage.record(caller.id, refused=refused)
+        if refused:
             response = problems.problem(429, f"This key may make {caller.rate_limit} requests a minute.")
             response["Retry-After"] = reset
         else:
@@ -67,6 +79,8 @@ class Gate:
         response["RateLimit-Limit"] = caller.rate_limit
         response["RateLimit-Remaining"] = max(caller.rate_limit - used, 0)
         response["RateLimit-Reset"] = reset
+        if visit.left is not None:
+            response["Work-Cost"], response["Work-Remaining"] = visit.cost, visit.left
         return response
 
     def _answer(self, request: Any) -> HttpResponse:

@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from apps.markets.coins import coin_ids
 
@@ -9,3 +10,10 @@ def first_page(starts: range, coins: Sequence[str] | None) -> tuple[range, int |
     """As many buckets as fit one reply for these coins, and the start of the next one if there are more."""
     size = max(1, MAX_ROWS // max(1, len(coins or coin_ids())))
     return starts[:size], starts[size] if len(starts) > size else None
+
+
+def row_count(arguments: Mapping[str, Any]) -> int:
+    """The most rows that a request with these arguments can get."""
+    if starts := arguments.get("starts"):
+        return min(MAX_ROWS, len(starts) * len(arguments.get("coins") or coin_ids()))
+    return arguments.get("limit") or 0

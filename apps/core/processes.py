@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 _PR_SET_PDEATHSIG = 1
+_M_ARENA_MAX = -8
 
 
 def start(*arguments: str, **options: Any) -> subprocess.Popen:
@@ -32,6 +33,18 @@ def end_with_parent() -> None:
 
     if parent := multiprocessing.parent_process():
         threading.Thread(target=watch, args=[parent], name="parent", daemon=True).start()
+
+
+def tune_for_serving() -> None:
+    # A quick request gives up the GIL at each query, and by default would wait 5 ms for a busy thread to return it.
+    sys.setswitchinterval(0.001)
+    if sys.platform == "linux":
+        import resource
+
+        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+        # Threads take turns under the GIL, so a heap for each would only hold more memory.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def start_command(*arguments: str, **options: Any) -> subprocess.Popen:

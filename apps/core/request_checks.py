@@ -6,19 +6,13 @@ from itertools import chain
 
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
-from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpRequest, HttpResponse
 
 NO_NUL = "Text cannot hold the NUL character."
+TOO_LARGE = "This form or file is too large. Go back and send less, or import it by command."
 MAX_FORM = 1_000_000
 """Bytes. Decoding a form takes up to 35 times its size in memory, and anyone can send one to the login page."""
 _ROW_ID = re.compile("[0-9]{1,18}")
-
-
-class Utf8Request(WSGIRequest):
-    """Django would decode by any codec that a request names. Some fail, and some give half a surrogate pair."""
-
-    encoding = property(lambda self: None, lambda self, value: None)
 
 
 class RequestChecks:
@@ -42,7 +36,7 @@ class RequestChecks:
             ):
                 return _refusal(NO_NUL, 400)
         except (RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent):
-            return _refusal("This form or file is too large. Go back and send less, or import it by command.", 413)
+            return _refusal(TOO_LARGE, 413)
         # Admin hands the rows ticked in a list to the database unchecked.
         if not all(map(_ROW_ID.fullmatch, request.POST.getlist(ACTION_CHECKBOX_NAME))):
             return _refusal("A selected row's id is not a number.", 400)

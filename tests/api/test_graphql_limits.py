@@ -3,10 +3,11 @@ import re
 import pytest
 from graphql import get_introspection_query, parse
 
+from apps.api import costs
 from apps.api.graphql import pricing
 from apps.api.graphql.schema import schema
 
-RESOLVER = pricing.RESOLVER_COST
+RESOLVER = costs.READ
 
 
 def price(query, **variables):

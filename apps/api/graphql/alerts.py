@@ -5,13 +5,10 @@ import strawberry
 from apps.alerts import deliveries, rules
 from apps.alerts.deliveries import AlertDeliveryPage, AlertDeliveryRow
 from apps.alerts.rules import AlertRow
+from apps.api import costs
 from apps.api.graphql import kit
 from apps.api.graphql.arguments import given, input_type
 from apps.api.rest import alerts as rest
-
-_SETTING_UP = 200_000
-"""Saving a rule looks up its host and reads a month of each of its coins."""
-
 
 AlertOptions: Any = input_type(
     "AlertOptions", rest.AlertOptions, "What is left out stays as it is; null gives the default."
@@ -38,7 +35,7 @@ class Query:
 
 @strawberry.type
 class Mutation:
-    @kit.field(AlertRow, cost=_SETTING_UP)
+    @kit.field(AlertRow, cost=costs.ALERT_RULE)
     def create_alert(
         self,
         info: strawberry.Info,
@@ -51,7 +48,7 @@ class Mutation:
         """Make a rule of kind sentiment, volume, concept, forecast or source_down. Ask for its `secret` now."""
         return rules.create(info.context.caller.id, kind=kind, url=url, name=name, enabled=enabled, **given(options))
 
-    @kit.field(AlertRow, cost=_SETTING_UP)
+    @kit.field(AlertRow, cost=costs.ALERT_RULE)
     def change_alert(
         self,
         info: strawberry.Info,

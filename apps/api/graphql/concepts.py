@@ -2,13 +2,11 @@ from typing import Any
 
 import strawberry
 
+from apps.api import costs
 from apps.api.graphql import kit
 from apps.api.rest.concepts import CausalityQuery, ConceptDocumentsQuery, ConceptSeriesQuery, TopicsQuery
 from apps.concepts import causality, highlights, series, topics, versions
 from apps.concepts.topics import COUNT, WordClusterRow
-
-_SECONDS_OF_WORK = 400_000
-"""The cost of a field that takes seconds, whatever it returns: a query has room for two."""
 
 
 @strawberry.type
@@ -31,7 +29,7 @@ class Query:
         """The documents most about a concept, strongest first; by default of the last 30 days."""
         return highlights.top_documents(slug, start=from_, end=to, **query)
 
-    @kit.field(list[topics.TopicRow], query=TopicsQuery, size=topics.MAX_COUNT, cost=_SECONDS_OF_WORK)
+    @kit.field(list[topics.TopicRow], query=TopicsQuery, size=topics.MAX_COUNT, cost=costs.ANALYSIS)
     def topics(self, *, from_: Any, to: Any, **query: Any) -> Any:
         """NMF topics of a period's documents, largest first; by default of the last 24 hours."""
         return topics.topic_rows(start=from_, end=to, **query)
@@ -41,7 +39,7 @@ class Query:
         """The terms nearest the k-means centroids of the embeddings."""
         return topics.cluster_rows()
 
-    @kit.field(causality.Causality, query=CausalityQuery, cost=_SECONDS_OF_WORK)
+    @kit.field(causality.Causality, query=CausalityQuery, cost=costs.ANALYSIS)
     def causality(self, *, from_: Any, to: Any, **query: Any) -> Any:
         """Granger tests at lags 1 to 12, both ways, between signals (`sentiment`, slugs) and a coin's daily change."""
         return causality.analyse(start=from_, end=to, **query)

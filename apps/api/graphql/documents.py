@@ -4,6 +4,7 @@ import strawberry
 from strawberry.scalars import JSON
 
 from apps.accounts.models import Scope
+from apps.api import costs
 from apps.api.graphql import kit
 from apps.api.rest.documents import DocumentQuery
 from apps.documents.deleting import delete_document
@@ -35,7 +36,7 @@ class Query:
 
 @strawberry.type
 class Mutation:
-    @kit.field(Receipt, scope=Scope.WRITE)
+    @kit.field(Receipt, scope=Scope.WRITE, cost=costs.of_posting)
     def post_documents(self, info: strawberry.Info, source: str, documents: list[JSON]) -> Any:
         """Store documents, each an object as `POST documents` takes it."""
         return post_documents(caller=info.context.caller, source=source, documents=documents)

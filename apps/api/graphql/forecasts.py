@@ -3,13 +3,12 @@ from typing import Any
 
 import strawberry
 
+from apps.api import costs
 from apps.api.graphql import kit
 from apps.api.rest.forecasts import ForecastQuery, ScorecardQuery
 from apps.forecasts.scorecard import ScorecardRow, scorecard_rows
 from apps.forecasts.selectors import ForecastRow, forecast_rows
 from apps.markets.coins import MARKET, coin_ids
-
-_SCORECARD_COST = 100_000  # it scores whole records
 
 
 def _day_count(given: Mapping[str, Any]) -> int:
@@ -48,7 +47,7 @@ class Query:
         """Forecasts for the days in the range. Without dates, each coin's latest."""
         return forecast_rows(**query)
 
-    @kit.field(list[ScorecardRow], query=ScorecardQuery, size=20, cost=_SCORECARD_COST)
+    @kit.field(list[ScorecardRow], query=ScorecardQuery, size=20, cost=costs.SCORECARD)
     def scorecard(self, **query: Any) -> Any:
         """How forecasts for these coins together have done: the live record, then each model's newest backtest."""
         return scorecard_rows(**query)

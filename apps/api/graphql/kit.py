@@ -14,8 +14,8 @@ from strawberry.types.nodes import SelectedField
 from strawberry.utils.str_converters import to_snake_case
 
 from apps.accounts.models import Scope
+from apps.api import costs
 from apps.api.graphql import arguments
-from apps.api.graphql.pricing import RESOLVER_COST
 from apps.api.rest.inputs import Input
 from apps.core import clock
 from apps.core.errors import Invalid
@@ -55,7 +55,7 @@ def field(
     query: type[Input] | None = None,
     without: Sequence[str] = (),
     size: Size | int | None = None,
-    cost: int = RESOLVER_COST,
+    cost: costs.Cost = costs.READ,
     cacheable: bool = False,
     scope: str = Scope.READ,
 ) -> Callable[[Callable[..., Any]], Any]:

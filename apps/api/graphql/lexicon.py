@@ -3,6 +3,7 @@ from typing import Any
 import strawberry
 
 from apps.accounts.models import Scope
+from apps.api import costs
 from apps.api.graphql import kit
 from apps.api.rest.lexicon import TermQuery, VersionQuery
 from apps.core.errors import Invalid
@@ -10,10 +11,6 @@ from apps.lexicon import terms, versions
 from apps.lexicon.changes import Change
 from apps.lexicon_editor import history
 from apps.lexicon_editor.preview import LexiconPreview, preview_changes, preview_rollback
-
-# A preview can take a second, so a query may ask for three.
-_PREVIEW_COST = 250_000
-_LISTING_COST = 25_000
 
 
 @strawberry.input(description="A valence of 0 neutralises the term, and null removes its override.")
@@ -33,7 +30,7 @@ def _changes(given: list[LexiconChange]) -> list[Change]:
 
 @strawberry.type
 class Query:
-    @kit.field(terms.LexiconPage, query=TermQuery, size=kit.limit, cost=_LISTING_COST)
+    @kit.field(terms.LexiconPage, query=TermQuery, size=kit.limit, cost=costs.LEXICON_TERMS)
     def lexicon(self, **query: Any) -> Any:
         """The terms in force: overrides first, then the shipped crypto terms, then VADER's."""
         return terms.page_of_terms(**query)
@@ -53,12 +50,12 @@ class Query:
         """The overrides in which a version differs from another, by default the one before."""
         return versions.compare(version, since=since)
 
-    @kit.field(LexiconPreview, cost=_PREVIEW_COST, scope=Scope.ADMIN)
+    @kit.field(LexiconPreview, cost=costs.LEXICON_PREVIEW, scope=Scope.ADMIN)
     def preview_lexicon(self, changes: list[LexiconChange], coin: str | None = None) -> Any:
         """What these changes would do. Nothing is stored."""
         return preview_changes(_changes(changes), coin=coin)
 
-    @kit.field(LexiconPreview, cost=_PREVIEW_COST, scope=Scope.ADMIN)
+    @kit.field(LexiconPreview, cost=costs.LEXICON_PREVIEW, scope=Scope.ADMIN)
     def preview_lexicon_rollback(self, version: int, coin: str | None = None) -> Any:
         """What rolling back to this version would do. Nothing is stored."""
         return preview_rollback(version, coin=coin)

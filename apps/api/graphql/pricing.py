@@ -22,6 +22,7 @@ from graphql import (
 )
 from strawberry.extensions import SchemaExtension
 
+from apps.api import allowance
 from apps.core.errors import Invalid, Refusal
 
 MAX_TOKENS = 5_000
@@ -29,8 +30,6 @@ MAX_FIELDS = 400
 MAX_DEPTH = 8
 MAX_ALIASES = 50
 MAX_COST = 1_000_000
-RESOLVER_COST = 2_000
-"""A field that reads the database costs this unless it says more, and every value returned costs 1."""
 UNSIZED_LIST = 10
 _INTROSPECTION_DEPTH = 20
 
@@ -90,7 +89,9 @@ class Pricer:
         facts = getattr(field and field.extensions.get("strawberry-definition"), "metadata", None) or {}
         is_list = field is not None and is_list_type(get_nullable_type(field.type))
         size = UNSIZED_LIST if is_list and node.selection_set and not counted else 1
+        own_cost = 0
         if field and facts:
+            own_cost = self._size(facts["cost"], field, node) or 0
             self.scopes.add(facts["scope"])
             self.cacheable &= facts["cacheable"]
             size = self._size(facts["size"], field, node) or size
@@ -99,7 +100,7 @@ class Pricer:
         depth = inner.depth + 1
         if node.name.value in ("__schema", "__type"):
             depth -= _INTROSPECTION_DEPTH - MAX_DEPTH
-        cost = facts.get("cost", 0) + size * max(inner.cost, 1)
+        cost = own_cost + size * max(inner.cost, 1)
         return Price(cost, depth, inner.aliases + bool(node.alias), inner.fields + 1)
 
     def _size(self, size: Any, field: GraphQLField, node: FieldNode) -> int | None:
@@ -130,6 +131,7 @@ class Limits(SchemaExtension):
             _check("cost", price.cost, MAX_COST)
             for scope in pricer.scopes:
                 run.context.caller.require(scope)
+            allowance.charge(run.context.request, price.cost)
             run.context.cacheable = pricer.cacheable
         yield
 

@@ -2,6 +2,7 @@ from typing import Any
 
 import strawberry
 
+from apps.api import costs
 from apps.api.graphql import kit
 from apps.api.rest.sentiment import ScoreRequest, SentimentQuery
 from apps.sentiment.reading.series import SentimentRow, sentiment_rows
@@ -29,7 +30,7 @@ def _score_size(arguments: Any) -> int:
 
 @strawberry.type
 class Query:
-    @kit.field(list[ScoreResult], query=ScoreRequest, size=_score_size)
-    def score(self, **request: Any) -> Any:
+    @kit.field(list[ScoreResult], query=ScoreRequest, size=_score_size, cost=costs.of_scoring)
+    def score(self, info: strawberry.Info, **request: Any) -> Any:
         """Score texts, overall and for each coin they name. Nothing is stored."""
-        return score_texts(**request)
+        return score_texts(**request, between=info.context.request.visit.check_wanted)

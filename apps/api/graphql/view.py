@@ -18,7 +18,7 @@ from apps.api import problems
 from apps.api.gate import wants_explorer
 from apps.api.graphql.schema import schema
 from apps.api.rest.formats import from_json, to_json
-from apps.core.errors import Invalid, Refusal
+from apps.core.errors import Invalid, Refusal, TooFrequent
 
 logger = logging.getLogger(__name__)
 MAX_QUERY_LENGTH = 50_000
@@ -28,6 +28,7 @@ MAX_LISTED = 20_000
 @dataclass
 class Context:
     caller: Caller
+    request: Any = None
     cacheable: bool = False
     loaded: dict[Any, Any] = field(default_factory=dict)
 
@@ -37,7 +38,7 @@ class Context:
 def graphql(request: Any) -> HttpResponse:
     if wants_explorer(request):
         return render(request, "api/explorer.html", {"schema": schema.as_str()})
-    context = Context(request.caller)
+    context = Context(request.caller, request)
     allowed = {OperationType.QUERY, OperationType.MUTATION} if request.method == "POST" else {OperationType.QUERY}
     try:
         query, variables, name = _read(request)
@@ -50,6 +51,8 @@ def graphql(request: Any) -> HttpResponse:
     if result.errors:
         if any(isinstance(error.original_error, OperationalError | InterfaceError) for error in result.errors):
             return problems.unavailable()
+        if isinstance(over := result.errors[0].original_error, TooFrequent) and not request.visit.cost:
+            return problems.handle_exception(over)  # type: ignore[return-value]
         reply["errors"] = [_shown(error) for error in result.errors]
     if settings.DEMO:
         reply["extensions"] = {"simulated": True}

@@ -7,6 +7,7 @@ from rest_framework.views import APIView
 
 from apps.alerts import deliveries, options, rules
 from apps.alerts.models import Delivery, Kind
+from apps.api import costs
 from apps.api.rest.base import next_link, operation, results
 from apps.api.rest.inputs import Input, interval_field
 
@@ -60,7 +61,7 @@ class Alerts(APIView):
         """Your key's rules."""
         return {"results": rules.list_rules(request.auth.id)}
 
-    @operation(body=NewAlert, reply=rules.AlertRow, status=201, example=_EXAMPLE)
+    @operation(body=NewAlert, cost=costs.ALERT_RULE, reply=rules.AlertRow, status=201, example=_EXAMPLE)
     def post(self, request: Any, **body: Any) -> Any:
         """Make a rule. Keep the reply's `secret`, which signs its webhooks and is not shown again."""
         return rules.create(request.auth.id, **body)
@@ -72,7 +73,9 @@ class OneAlert(APIView):
         """One rule, with its whole URL."""
         return rules.describe(request.auth.id, id)
 
-    @operation(body=AlertChange, reply=rules.AlertRow, example={"name": "Sharp falls", "threshold": 4})
+    @operation(
+        body=AlertChange, cost=costs.ALERT_RULE, reply=rules.AlertRow, example={"name": "Sharp falls", "threshold": 4}
+    )
     def patch(self, request: Any, *, id: int, **body: Any) -> Any:
         """Change, pause or resume a rule. `null` gives an option its default."""
         return rules.change(request.auth.id, id, **body)

@@ -13,7 +13,9 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
 from apps.accounts.models import Scope
-from apps.api import problems
+from apps.api import allowance, costs, problems
+from apps.api.costs import Cost
+from apps.api.paging import row_count
 from apps.api.rest.formats import to_json
 from apps.api.rest.inputs import Input, ListField
 from apps.core import clock
@@ -50,10 +52,12 @@ def operation(
     scope: str = Scope.READ,
     status: int = 200,
     cacheable: bool = False,
+    cost: Cost = costs.READ,
 ) -> Callable[[Callable[..., Any]], Callable[..., HttpResponse]]:
     """Decorate a view's method. It gets the valid query and body as keywords, and returns data of type `reply`.
 
     `example` is a body that works. `cacheable` is for replies that depend on coins, candles and the series alone.
+    `cost` is as in GraphQL: that of the call, to which the values returned are added.
     """
     responses: dict[Any, Any] = (
         {status: None} if reply is None else {(status, "application/json"): _described(reply, "Success")}
@@ -62,6 +66,8 @@ def operation(
         responses[status, "text/csv"] = _described(str, "Success")
     for code in ("4XX", "503"):
         responses[code, problems.CONTENT_TYPE] = _described(problems.Problem, "What is wrong, and in which field")
+
+    width = _width(reply)
 
     def decorate(method: Callable[..., Any]) -> Callable[..., HttpResponse]:
         @extend_schema(
@@ -76,6 +82,7 @@ def operation(
             request.auth.require(scope)
             arguments = _valid(query, _parameters(request, query)) | (_valid(body, request.data) if body else {})
             as_csv = arguments.pop("format", None) == "csv"
+            allowance.charge(request._request, costs.of(cost, arguments) + row_count(arguments) * width)
             request._request.cacheable = cacheable
             data = method(self, request, **path, **arguments)
             if isinstance(data, HttpResponse):
@@ -113,6 +120,12 @@ def next_buckets(request: Request, starts: range, following: int | None) -> str 
 
 def _described(hint: Any, description: str) -> OpenApiResponse:
     return OpenApiResponse(resolve_type_hint(hint), description)
+
+
+def _width(reply: Any) -> int:
+    """The number of values in a row of the reply."""
+    rows = get_type_hints(reply).get("results") if is_typeddict(reply) else None
+    return len(getattr(get_args(rows)[0], "__annotations__", ())) if rows else 1
 
 
 def _parameters(request: Request, query: type[Input]) -> dict[str, str]:

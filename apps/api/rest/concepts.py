@@ -6,6 +6,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.views import APIView
 
+from apps.api import costs
 from apps.api.paging import first_page
 from apps.api.rest.base import next_buckets, operation, results
 from apps.api.rest.inputs import EnumField, ListField, RangeQuery, SeriesQuery, TableQuery, TimeField
@@ -66,7 +67,7 @@ class TopicsQuery(TableQuery):
 
 
 class Topics(APIView):
-    @operation(query=TopicsQuery, reply=results(topics.TopicRow))
+    @operation(query=TopicsQuery, cost=costs.ANALYSIS, reply=results(topics.TopicRow))
     def get(self, request: Any, *, from_: datetime | None, to: datetime | None, **query: Any) -> Any:
         """NMF topics of a day's or a period's documents, largest first. Little text gives fewer than `count`."""
         return {"results": topics.topic_rows(start=from_, end=to, **query)}
@@ -88,7 +89,7 @@ class CausalityQuery(TableQuery):
 
 
 class Causality(APIView):
-    @operation(query=CausalityQuery, reply=causality.Causality)
+    @operation(query=CausalityQuery, cost=costs.ANALYSIS, reply=causality.Causality)
     def get(self, request: Any, *, from_: datetime | None, to: datetime | None, **query: Any) -> Any:
         """Granger tests at lags 1 to 12, both ways, between signals and a coin's daily change."""
         return causality.analyse(start=from_, end=to, **query)

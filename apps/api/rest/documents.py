@@ -7,6 +7,7 @@ from rest_framework import serializers
 from rest_framework.views import APIView
 
 from apps.accounts.models import Scope
+from apps.api import costs
 from apps.api.rest.base import next_link, operation, results
 from apps.api.rest.inputs import Input, ListField, RangeQuery, TableQuery
 from apps.documents.deleting import delete_document
@@ -73,7 +74,7 @@ class Documents(APIView):
         page = listing.find_documents(start=from_, end=to, **filters)
         return {"results": page.rows, "next": page.cursor and next_link(request, cursor=page.cursor)}
 
-    @operation(body=DocumentBatch, reply=Receipt, scope=Scope.WRITE, example=_EXAMPLE)
+    @operation(body=DocumentBatch, cost=costs.of_posting, reply=Receipt, scope=Scope.WRITE, example=_EXAMPLE)
     def post(self, request: Any, **body: Any) -> Any:
         """Store documents; they reach the series within seconds. Sending them again adds nothing."""
         return post_documents(caller=request.auth, **body)

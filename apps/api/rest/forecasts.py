@@ -4,6 +4,7 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from apps.api import costs
 from apps.api.paging import first_page
 from apps.api.rest.base import next_buckets, operation, results
 from apps.api.rest.inputs import EnumField, ListField, RangeQuery, TableQuery
@@ -38,7 +39,7 @@ class ScorecardQuery(TableQuery):
 
 
 class Scorecard(APIView):
-    @operation(query=ScorecardQuery, reply=results(ScorecardRow))
+    @operation(query=ScorecardQuery, cost=costs.SCORECARD, reply=results(ScorecardRow))
     def get(self, request: Request, *, coins: list[str] | None, target: str | None) -> Any:
         """How forecasts have done: for each target the live record, then each model's newest backtest."""
         return {"results": scorecard_rows(coins=coins, target=target)}

@@ -5,6 +5,7 @@ from django.urls import path
 from rest_framework import serializers
 from rest_framework.views import APIView
 
+from apps.api import costs
 from apps.api.rest.base import operation
 from apps.api.rest.inputs import Input, ListField, TimeField
 from apps.documents.records import KINDS
@@ -24,7 +25,7 @@ class DriversQuery(PeriodQuery):
 
 
 class Drivers(APIView):
-    @operation(query=DriversQuery, reply=drivers.Drivers)
+    @operation(query=DriversQuery, cost=costs.DOCUMENT_SAMPLE, reply=drivers.Drivers)
     def get(self, request: Any, *, symbol: str, from_: datetime | None, to: datetime | None, **options: Any) -> Any:
         """The documents and terms that moved a period. Each list and its remainder add up to the period's mean."""
         return drivers.drivers(coin=symbol, start=from_, end=to, **options)
@@ -35,7 +36,7 @@ class TrendingQuery(PeriodQuery):
 
 
 class Trending(APIView):
-    @operation(query=TrendingQuery, reply=trending.Trending)
+    @operation(query=TrendingQuery, cost=costs.DOCUMENT_SAMPLE, reply=trending.Trending)
     def get(self, request: Any, *, from_: datetime | None, to: datetime | None, **options: Any) -> Any:
         """Coins and words that unusually many authors took up, against the four weeks before."""
         return trending.trending(start=from_, end=to, **options)

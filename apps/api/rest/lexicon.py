@@ -6,6 +6,7 @@ from rest_framework import serializers
 from rest_framework.views import APIView
 
 from apps.accounts.models import Scope
+from apps.api import costs
 from apps.api.rest.base import next_link, operation, results
 from apps.api.rest.inputs import Input, TableQuery
 from apps.documents.records import KINDS
@@ -29,7 +30,11 @@ class TermQuery(TableQuery):
 
 
 class Lexicon(APIView):
-    @operation(query=TermQuery, reply=results(terms.LexiconTermRow, version=int, count=int, next=str | None))
+    @operation(
+        query=TermQuery,
+        cost=costs.LEXICON_TERMS,
+        reply=results(terms.LexiconTermRow, version=int, count=int, next=str | None),
+    )
     def get(self, request: Any, **query: Any) -> Any:
         """The terms in force: overrides first, then the shipped crypto terms, then VADER's."""
         page, following = terms.page_of_terms(**query), query["offset"] + query["limit"]
@@ -90,7 +95,14 @@ class Versions(APIView):
         oldest = rows[-1]["version"] if rows else 1
         return {"results": rows, "next": next_link(request, before=oldest) if oldest > 1 else None}
 
-    @operation(query=PreviewQuery, body=LexiconEdit, reply=_OUTCOME, scope=Scope.ADMIN, example=_EXAMPLE)
+    @operation(
+        query=PreviewQuery,
+        cost=costs.LEXICON_PREVIEW,
+        body=LexiconEdit,
+        reply=_OUTCOME,
+        scope=Scope.ADMIN,
+        example=_EXAMPLE,
+    )
     def post(self, request: Any, *, preview: bool, coin: str | None, changes: list[Any], **rest: Any) -> Any:
         """Make the next version. The documents it touches are rescored in the background."""
         edits = [Change(**change) for change in changes]
@@ -119,7 +131,12 @@ class Changes(APIView):
 
 class Rollback(APIView):
     @operation(
-        query=PreviewQuery, body=LexiconRollback, reply=_OUTCOME, scope=Scope.ADMIN, example={"reason": "Too strong"}
+        query=PreviewQuery,
+        cost=costs.LEXICON_PREVIEW,
+        body=LexiconRollback,
+        reply=_OUTCOME,
+        scope=Scope.ADMIN,
+        example={"reason": "Too strong"},
     )
     def post(self, request: Any, *, number: int, preview: bool, coin: str | None, **rest: Any) -> Any:
         """Make a new version with this one's overrides. History, and every earlier `as_of`, stays as it is."""

@@ -5,6 +5,7 @@ from django.urls import path
 from rest_framework import serializers
 from rest_framework.views import APIView
 
+from apps.api import costs
 from apps.api.paging import first_page
 from apps.api.rest.base import next_buckets, operation, results
 from apps.api.rest.inputs import EnumField, ExactText, Input, ListField, SeriesQuery, TimeField
@@ -57,10 +58,15 @@ class ScoreRequest(Input):
 
 
 class Score(APIView):
-    @operation(body=ScoreRequest, reply=results(ScoreResult), example={"texts": ["Solana soars while Bitcoin slumps"]})
+    @operation(
+        body=ScoreRequest,
+        cost=costs.of_scoring,
+        reply=results(ScoreResult),
+        example={"texts": ["Solana soars while Bitcoin slumps"]},
+    )
     def post(self, request: Any, **body: Any) -> Any:
         """Score texts, overall and for each coin they name. Nothing is stored."""
-        return {"results": score_texts(**body)}
+        return {"results": score_texts(**body, between=request.visit.check_wanted)}
 
 
 urlpatterns = [path("sentiment", Sentiment.as_view()), path("score", Score.as_view())]

@@ -5,6 +5,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from apps.api import costs
 from apps.api.rest.base import operation, results
 from apps.api.rest.inputs import ListField, TableQuery
 from apps.forecasts.strategies import StrategyRow, strategy_rows
@@ -16,14 +17,14 @@ class StrategyQuery(TableQuery):
 
 class Strategies(APIView):
     @extend_schema(operation_id="strategies_list")
-    @operation(query=StrategyQuery, reply=results(StrategyRow))
+    @operation(query=StrategyQuery, cost=costs.STRATEGIES, reply=results(StrategyRow))
     def get(self, request: Request, *, coins: list[str] | None) -> Any:
         """The strategies that admins have defined, each on paper and in a backtest, beside buy-and-hold."""
         return {"results": strategy_rows(coins=coins)}
 
 
 class OneStrategy(APIView):
-    @operation(reply=StrategyRow)
+    @operation(cost=costs.STRATEGY, reply=StrategyRow)
     def get(self, request: Request, *, id: int) -> Any:
         """One strategy, with its daily equity and drawdown."""
         return strategy_rows(pk=id, curves=True)[0]

@@ -1,6 +1,7 @@
 """Scoring texts on request. Nothing is stored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import accumulate, groupby
 from typing import Any, Literal, NotRequired, TypedDict
 
 from apps.core.errors import Invalid
@@ -9,6 +10,7 @@ from apps.sentiment import editions
 
 MAX_TEXTS = 1_000
 MAX_CHARACTERS = 2_000_000
+_AT_ONCE = 50_000  # characters
 
 Label = Literal["negative", "neutral", "positive"]
 LABELS: dict[int, Label] = {-1: "negative", 0: "neutral", 1: "positive"}
@@ -71,11 +73,21 @@ class TextScorer:
         return results
 
 
-def score_texts(texts: Sequence[str], *, scorer: str | None = None, explain: bool = False) -> list[ScoreResult]:
-    """Score the texts of one request."""
+def score_texts(
+    texts: Sequence[str],
+    *,
+    scorer: str | None = None,
+    explain: bool = False,
+    between: Callable[[], None] = lambda: None,
+) -> list[ScoreResult]:
+    """Score the texts of one request. `between` is called after each part of them, and may raise to stop."""
     if len(texts) > MAX_TEXTS:
         raise Invalid(f"Send at most {MAX_TEXTS:,} texts.", field="texts")
     if max(map(len, texts), default=0) > MAX_TEXT_LENGTH or sum(map(len, texts)) > MAX_CHARACTERS:
         message = f"A text may have {MAX_TEXT_LENGTH:,} characters, and all together {MAX_CHARACTERS:,}."
         raise Invalid(message, field="texts")
-    return TextScorer(scorer).score(texts, explain=explain)
+    reader, results = TextScorer(scorer), []
+    for _, part in groupby(zip(texts, accumulate(map(len, texts)), strict=True), lambda pair: pair[1] // _AT_ONCE):
+        results += reader.score([text for text, _ in part], explain=explain)
+        between()
+    return results

@@ -1,13 +1,14 @@
-import os
-import sys
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
+from django.db import connections
 
-import cryptosent
+from apps.core.processes import tune_for_serving
+
+MOST_REQUESTS = 10_000
+"""Open at once in each process, streams included."""
 
 
 class Command(BaseCommand):
@@ -21,11 +22,21 @@ class Command(BaseCommand):
     def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
         if workers > 1 and not settings.REDIS_URL:
             raise CommandError("Several web processes need REDIS_URL, to share the rate limit.")
-        arguments = f"--interface wsgi --port {port} --workers {workers} --blocking-threads 4 --no-ws"
-        arguments += " --respawn-failed-workers --workers-kill-timeout 5s --log-level warning"
-        arguments += " --log-config cryptosent/server_logs.json"
-        # Threads take turns under the GIL, so a heap for each would only hold more memory.
-        os.environ.setdefault("MALLOC_ARENA_MAX", "1")
-        os.chdir(Path(cryptosent.__file__).parents[1])
-        program = [sys.executable, "-m", "granian", "--host", host, *arguments.split(), "cryptosent.wsgi:application"]
-        os.execv(sys.executable, program)
+        from granian import Granian
+        from granian.constants import Interfaces
+        from granian.log import LogLevels
+
+        tune_for_serving()
+        connections.close_all()
+        Granian(
+            "cryptosent.asgi:application",
+            address=host,
+            port=port,
+            workers=workers,
+            interface=Interfaces.ASGINL,
+            backpressure=MOST_REQUESTS,
+            respawn_failed_workers=True,
+            workers_kill_timeout=5,
+            log_level=LogLevels.warning,
+            log_dictconfig=settings.LOGGING,
+        ).serve()

@@ -1,0 +1,43 @@
+"""What work costs, in REST and GraphQL alike. A unit is about two microseconds of CPU."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from apps.sentiment import editions
+
+Cost = int | Callable[[Mapping[str, Any]], int]
+"""A number, or a function of the arguments."""
+
+READ = 2_000
+"""Of reading the database at all. Each value returned adds 1."""
+DOCUMENT_SAMPLE = 25_000
+"""Drivers and trending read thousands of documents, however few values they return."""
+LEXICON_TERMS = 25_000
+STRATEGY = 50_000
+SCORECARD = 100_000
+STRATEGIES = 200_000
+ALERT_RULE = 200_000
+"""Saving a rule looks up its host and reads a month of each of its coins."""
+LEXICON_PREVIEW = 250_000
+ANALYSIS = 400_000
+"""Topics and causality take seconds."""
+
+_CHARACTER, _EXPLAINED, _TREES = 0.25, 10, 7
+_POSTED_DOCUMENT = 25
+
+
+def of(cost: Cost, arguments: Mapping[str, Any]) -> int:
+    return cost(arguments) if callable(cost) else cost
+
+
+def of_scoring(request: Mapping[str, Any]) -> int:
+    cost = _CHARACTER * sum(map(len, request["texts"]))
+    if request.get("explain"):
+        cost *= _EXPLAINED
+    if (request.get("scorer") or editions.default_scorer()) == "rntn":
+        cost *= _TREES
+    return READ + int(cost)
+
+
+def of_posting(request: Mapping[str, Any]) -> int:
+    return READ + _POSTED_DOCUMENT * len(request["documents"])
