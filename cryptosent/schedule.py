@@ -15,6 +15,7 @@ SCHEDULE = {
         Job("publish", "apps.sentiment.writing.publishing.publish", every=SECOND / 2, exclusive=False),
         Job("uploads", "apps.uploads.job.import_waiting", every=2 * SECOND),
         Job("discard_imports", "apps.documents.imports.discard_abandoned", every=HOUR),
+        Job("withdraw", "apps.documents.imports.withdraw_pending", every=2 * SECOND),
         Job("poll", "apps.collectors.polling.poll_due", every=2 * SECOND, queue="collect", exclusive=False),
         Job("expire_text", "apps.documents.retention.expire_recent", every=10 * MINUTE),
         Job("expire_old_text", "apps.documents.retention.expire_all", every=DAY),

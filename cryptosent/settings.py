@@ -102,6 +102,7 @@ INSTALLED_APPS = [
     "apps.uploads",
     "apps.teaching",
     "apps.lexicon_editor",
+    "apps.imports",
     "apps.sentiment",
     "apps.lexicon",
     "apps.collectors",

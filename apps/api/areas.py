@@ -5,7 +5,7 @@ from types import ModuleType
 
 AREAS = [
     *("markets", "sentiment", "documents", "insights", "lexicon", "forecasts", "strategies", "spreads", "concepts"),
-    *("alerts", "keys", "usage"),
+    *("imports", "alerts", "keys", "usage"),
 ]
 
 

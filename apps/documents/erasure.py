@@ -4,7 +4,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from apps.core import clock, sql
-from apps.documents import search
+from apps.documents import repeats, search
 from apps.documents.models import Document
 from apps.documents.records import full_text
 
@@ -22,9 +22,12 @@ def erase(documents: QuerySet[Document]) -> int:
 
 @transaction.atomic
 def _erase(ids: list[int]) -> int:
-    live = Document.objects.filter(pk__in=ids, erased_at=None)
-    found = list(live.select_for_update().order_by("pk").values_list("pk", "published_at", "title", "text"))
-    search.remove([(pk, clock.epoch(published), full_text(title, text)) for pk, published, title, text in found])
+    live = Document.with_withdrawn.filter(pk__in=ids, erased_at=None)
+    found = list(
+        live.select_for_update().order_by("pk").values_list("pk", "published_at", "title", "text", "unindexed_at")
+    )
+    search.remove([(pk, clock.epoch(at), full_text(*parts)) for pk, at, *parts, unindexed in found if not unindexed])
+    repeats.forget_differences(ids)
     # The id and link go too: both often spell out the author or the headline.
     live.update(title="", text="", url="", external_id="", author=None, erased_at=clock.now())
     return len(found)

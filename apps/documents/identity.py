@@ -14,6 +14,11 @@ def global_key(global_id: str) -> bytes:
     return _digest(f"global\0{global_id}")
 
 
+def displaced_key(key: bytes) -> bytes:
+    """For a `write` key's document, once the operator has brought a different one of the same identity."""
+    return blake2b(key, digest_size=16, person=b"displaced").digest()
+
+
 def document_key(record: Record, *, source_id: int | None) -> bytes:
     """`source_id` is None for rows of a file, whose own ids (often row numbers) mean nothing outside it."""
     if record.global_id:

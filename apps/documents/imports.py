@@ -1,46 +1,71 @@
 """A file import: stored in many small transactions, yet counted whole or not at all."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import transaction
 
 from apps.core import clock, locks, sql
-from apps.documents import search
-from apps.documents.models import Import, Parcel
-from apps.documents.records import full_text
+from apps.documents import repeats, rows, search, withdrawals
+from apps.documents.models import Document, Import, Parcel, Repeat, Withdrawal
 
 
 @contextmanager
-def importing(*, on_wait: Callable[[], None] = lambda: None) -> Iterator[Import]:
-    """Open an import and finish it on a clean exit. Imports take turns, so any other unfinished one is dead."""
+def turn(on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Imports and withdrawals take turns, so any unfinished import is dead once this begins."""
     with locks.held("import") as free:
         if not free:
             on_wait()
     with locks.held("import", wait=True):
-        _discard_unfinished()
-        run = Import.objects.create()
+        _settle()
+        yield
+
+
+@contextmanager
+def importing(
+    *, files: Sequence[str] = (), options: Mapping[str, Any] = {}, on_wait: Callable[[], None] = lambda: None
+) -> Iterator[Import]:
+    """Open an import of documents, and finish it on a clean exit. The caller keeps its counts."""
+    with turn(on_wait):
+        run = Import.objects.create(files=list(files), options=given(options))
         yield run
         run.finished_at = clock.now()
         run.save()
 
 
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, "", {}) and value is not False}
+
+
 def discard_abandoned() -> None:
     with locks.held("import") as free:
         if free:
-            _discard_unfinished()
+            _settle()
 
 
-def _discard_unfinished() -> None:
+def withdraw_pending() -> None:
+    """Carry out the withdrawals that were asked for or cut off, unless an import is running."""
+    if Withdrawal.objects.filter(finished_at=None).exists():
+        discard_abandoned()
+    withdrawals.unindex()
+
+
+def _settle() -> None:
     for run in Import.objects.filter(finished_at=None):
+        Repeat.objects.filter(brought_by=run.pk).delete()
         for parcel_id in Parcel.objects.filter(brought_by=run).values_list("pk", flat=True):
-            with transaction.atomic():
-                parcel = Parcel.objects.select_for_update().get(pk=parcel_id)
-                gone = sql.rows(
-                    f"DELETE FROM documents_document WHERE {sql.among('id')} AND brought_by_id = %s"
-                    " AND erased_at IS NULL RETURNING id, published_at, title, text",
-                    [sql.integers(parcel.documents), run.pk],
-                )
-                search.remove([(pk, published, full_text(title, text)) for pk, published, title, text in gone])
-                parcel.delete()
+            _discard(run, parcel_id)
         run.delete()
+    withdrawals.carry_out()
+
+
+@transaction.atomic
+def _discard(run: Import, parcel_id: int) -> None:
+    parcel = Parcel.objects.select_for_update().get(pk=parcel_id)
+    own = Document.objects.filter(pk__in=parcel.documents, brought_by=run, erased_at=None)
+    heirs = repeats.pass_on(list(own.values_list("pk", flat=True)))
+    sql.rows(f"DELETE FROM documents_document WHERE {sql.among('id')}", [sql.integers(one.id for one in heirs.going)])
+    search.remove([rows.entry(one.id, one.row) for one in heirs.going])
+    repeats.succeed(heirs)
+    parcel.delete()

@@ -3,14 +3,13 @@
 from collections.abc import Container, Sequence
 from datetime import timedelta
 from functools import lru_cache
-from typing import Any
 
 from django.db import transaction
 
-from apps.core import clock, jobs, sql
+from apps.core import clock, jobs
 from apps.core.errors import Invalid
 from apps.core.hashing import keyed_number
-from apps.documents import search
+from apps.documents import repeats, rows, sources
 from apps.documents.identity import document_key
 from apps.documents.models import Document, Import, Parcel, Source
 from apps.documents.records import (
@@ -22,7 +21,6 @@ from apps.documents.records import (
     METRICS,
     Record,
     Span,
-    full_text,
 )
 from apps.markets.coins import coin_ids
 
@@ -30,17 +28,7 @@ MATURE_AFTER = clock.DAY
 """Likes counted sooner than this say more about a post's age than about its reception."""
 MAX_AHEAD = timedelta(days=1)
 
-_COLUMNS = (
-    *("key", "source_id", "brought_by_id", "external_id", "kind", "published_at", "ingested_at"),
-    *("title", "text", "url", "author", "implied_coin", *METRICS, "mature"),
-)
 _NO_COUNTS = (None,) * len(METRICS)
-# An unfinished import may yet be discarded, so whoever else brings one of its documents takes it over.
-# An import id of 0 marks such a document, which is in the word index already.
-_TAKE_OVER = """
-    ON CONFLICT ("key") DO UPDATE SET source_id = excluded.source_id, brought_by_id = 0
-    WHERE documents_document.brought_by_id IN (SELECT id FROM documents_import WHERE finished_at IS NULL)"""
-_SKIP = 'ON CONFLICT ("key") DO NOTHING'
 
 
 class Checker:
@@ -84,35 +72,28 @@ def store(
     now = clock.epoch(clock.now())
     source_id, run_id = source.pk, run and run.pk
     coin = source.coin.symbol if source.coin else ""
-    rows: dict[bytes, tuple[Any, ...]] = {}
+    given: dict[bytes, rows.Row] = {}
     for record in reversed(records):
         key = document_key(record, source_id=None if run else source_id)
         published, counts = int(record.published_at.timestamp()), record[-len(METRICS) :]
-        rows[key] = (
-            *(key, source_id, run_id, _storable(record.id), record.kind or source.kind, published, now),
-            *(_storable(record.title), _storable(record.text), _storable(record.url), author_hash(record.author)),
-            *(record.coin.upper()[:15] or coin, *counts, counts != _NO_COUNTS and now - published >= MATURE_AFTER),
+        given[key] = (
+            *(key, source_id, run_id, now, record.kind or source.kind, published),
+            *(_storable(record.title), _storable(record.text), record.coin.upper()[:15] or coin),
+            *(_storable(record.id), _storable(record.url), author_hash(record.author)),
+            *(*counts, counts != _NO_COUNTS and now - published >= MATURE_AFTER),
         )
-    # One order for all writers, so that two of them cannot deadlock; by time, so that neighbours are stored together.
-    ordered = sorted(rows.values(), key=lambda row: (row[5], row[0]))
+    if run and source_id not in run.sources:
+        run.sources.append(source_id)
     with transaction.atomic():
-        tail = f'{_SKIP if run else _TAKE_OVER} RETURNING id, "key", brought_by_id'
-        stored = sorted(sql.insert("documents_document", _COLUMNS, ordered, tail))
-        new = [(pk, rows[key]) for pk, key, _ in stored]
-        taken_over = {pk for pk, _, brought_by in stored if brought_by == 0}
-        search.add([(pk, row[5], full_text(row[7], row[8])) for pk, row in new if pk not in taken_over])
-        if source.kind in KINDS and (new or spans):
-            kinds = {row[4] for _, row in new} | ({source.kind} if spans else set())
-            Parcel.objects.create(
-                source=source,
-                brought_by=run,
-                documents=[pk for pk, _ in new],
-                kinds=sum(1 << KINDS.index(kind) for kind in kinds),
-                days=[] if spans is not None else sorted({row[5] - row[5] % clock.DAY for _, row in new}),
-                spans=[[clock.epoch(span.start), clock.epoch(span.end), span.covered] for span in spans or ()],
-            )
-            jobs.nudge("score")
-    return len(new)
+        new, taken_over = rows.insert(given.values()), dict[int, rows.Row]()
+        if len(new) < len(given):
+            for row in new.values():
+                del given[row[rows.KEY]]
+            added, taken_over = repeats.settle(source, given)
+            new |= added
+        if source.kind in KINDS and (new or taken_over or spans):
+            rows.queue(source, new | taken_over, spans, brought_by=run, recounted=list(taken_over))
+    return len(new) + (0 if run else len(taken_over))
 
 
 @transaction.atomic
@@ -120,9 +101,10 @@ def update_engagement(source: Source, records: Sequence[Record]) -> int:
     """Take fresh counts for documents already stored, found by their records' identity. Returns how many changed."""
     counts = {document_key(record, source_id=source.pk): record[-len(METRICS) :] for record in records}
     now, changed = clock.now(), []
-    for document in Document.objects.filter(key__in=counts, source=source, erased_at=None).only(
-        "key", "published_at", "mature", *METRICS
-    ):
+    own = Document.objects.filter(key__in=counts, source=source, erased_at=None)
+    if source.pk in sources.of_write_keys():
+        own = own.filter(sources.NOT_IMPORTED)
+    for document in own.only("key", "published_at", "mature", *METRICS):
         before = (*(getattr(document, name) for name in METRICS), document.mature)
         fresh = [old if new is None else new for old, new in zip(before, counts[bytes(document.key)], strict=False)]
         mature = tuple(fresh) != _NO_COUNTS and (now - document.published_at).total_seconds() >= MATURE_AFTER

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
 from apps.accounts.models import ApiKey
@@ -26,6 +27,9 @@ class Source(models.Model):
         help_text="A general source has posts on any subject, and only those about crypto count.",
     )
     owner = models.ForeignKey(ApiKey, models.PROTECT, null=True, blank=True, editable=False)
+    former_name = models.CharField(
+        max_length=MAX_NAME_LENGTH, blank=True, editable=False, help_text="Under which its key still posts to it."
+    )
     credit = models.CharField(max_length=200, blank=True, help_text="Shown beside this source's data.")
     share_text = models.BooleanField(default=True, help_text="Whether replies and pages may show its text.")
     retention_days = models.PositiveIntegerField(
@@ -50,14 +54,53 @@ class Source(models.Model):
         return self.name
 
 
+class Content(models.TextChoices):
+    DOCUMENTS = "documents", "News or posts"
+    PRICES = "prices", "Prices"
+    INDICATOR = "indicator", "An indicator"
+
+
 class Import(models.Model):
     """One run of a file import. Its documents count only once it has finished."""
 
+    content = models.CharField("holds", max_length=10, choices=Content, default=Content.DOCUMENTS)
+    files = models.JSONField(default=list)
+    options = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    sources = models.JSONField(default=list, help_text="Ids of the sources that it stored documents in.")
+    added = models.IntegerField(default=0)
+    corrected = models.IntegerField(default=0)
+    known = models.IntegerField("already known", default=0)
+    bad = models.IntegerField(default=0)
+    started_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+    undone_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"import {self.pk}"
+
+
+class Withdrawal(models.Model):
+    """The taking back of an import's documents, or of all that a source has brought."""
+
+    undone = models.ForeignKey(Import, models.PROTECT, null=True)
+    source = models.ForeignKey(Source, models.CASCADE, null=True)
+    removed = models.IntegerField(default=0)
+    passed_on = models.IntegerField(default=0, help_text="Documents that stay, since someone else brought them too.")
     started_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
-        return f"import {self.pk}"
+        return f"withdrawal {self.pk}"
+
+    @property
+    def summary(self) -> str:
+        kept = f", {self.passed_on} kept since another import or source brought them too" if self.passed_on else ""
+        return f"{self.removed} removed{kept}"
+
+
+class Standing(models.Manager["Document"]):
+    def get_queryset(self) -> models.QuerySet["Document"]:
+        return super().get_queryset().filter(withdrawn_at=None)
 
 
 class Document(models.Model):
@@ -80,6 +123,11 @@ class Document(models.Model):
     upvote_ratio = models.FloatField(null=True)
     mature = models.BooleanField(default=False, help_text="Whether the counts were read late enough to mean something.")
     erased_at = EpochField(null=True)
+    withdrawn_at = EpochField(null=True)
+    unindexed_at = EpochField(null=True, help_text="When, after its withdrawal, it left the word index.")
+
+    objects = Standing()
+    with_withdrawn = models.Manager()
 
     class Meta:
         indexes = [
@@ -87,10 +135,29 @@ class Document(models.Model):
             models.Index(fields=["source", "published_at"], name="document_mature", condition=models.Q(mature=True)),
             # Bluesky's stream reports deleted accounts all the time.
             models.Index(fields=["author"], name="document_by_author", condition=models.Q(kind="bluesky")),
+            models.Index(
+                fields=["id"],
+                name="document_to_unindex",
+                condition=models.Q(withdrawn_at__isnull=False, unindexed_at=None),
+            ),
         ]
 
     def __str__(self) -> str:
         return f"document {self.pk}"
+
+
+class Repeat(models.Model):
+    """A source or import that brought a document which another one holds."""
+
+    pk = models.CompositePrimaryKey("document_id", "source_id", "brought_by")
+    document = models.ForeignKey(Document, models.DO_NOTHING, db_index=False, db_constraint=False)
+    source = models.ForeignKey(Source, models.CASCADE, db_index=False)
+    brought_by = models.IntegerField(help_text="An import's id, or 0.")
+    seen_at = EpochField()
+    differences = models.TextField(blank=True, help_text="JSON: the columns in which its row differed.")
+
+    def __str__(self) -> str:
+        return f"repeat of document {self.document_id}"
 
 
 class Parcel(models.Model):
@@ -101,6 +168,8 @@ class Parcel(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     documents = models.JSONField(default=list, help_text="Ids of new documents.")
     recounted = models.JSONField(default=list, help_text="Ids of known documents whose engagement changed.")
+    withdrawal = models.ForeignKey(Withdrawal, models.CASCADE, null=True)
+    withdrawn = models.JSONField(default=list, help_text="Ids of documents that are to stop counting.")
     kinds = models.IntegerField(help_text="A bit for each kind that the source covers.")
     days = models.JSONField(default=list, help_text="Epoch starts of the days that a file or API call covers.")
     spans = models.JSONField(default=list, help_text="A collector's [start, end, covered], in epoch seconds.")

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.conf import settings
 from django.db.models import Min
 
 from apps.core import clock
@@ -17,8 +18,10 @@ def expire_recent() -> int:
 
 
 def expire_all() -> int:
-    """Also catches old posts that arrived lately, and a period that was shortened."""
-    return _expire(within=None)
+    """Also catches old posts that arrived lately, and a period that was shortened. Withdrawn text goes once no
+    `as_of` can ask for it."""
+    withdrawn = Document.with_withdrawn.filter(withdrawn_at__lt=clock.now() - timedelta(days=settings.REVISION_DAYS))
+    return _expire(within=None) + erase(withdrawn)
 
 
 def _expire(within: timedelta | None) -> int:
@@ -27,7 +30,7 @@ def _expire(within: timedelta | None) -> int:
         cutoff = now - timedelta(days=min(source.retention_days or 0, 36_500))
         # Text must be scored before it goes, or it would never count. The margin covers a store that is under way.
         waiting = Parcel.objects.filter(source=source).aggregate(since=Min("created_at"))["since"]
-        expired = Document.objects.filter(
+        expired = Document.with_withdrawn.filter(
             source=source, published_at__lt=cutoff, ingested_at__lt=(waiting or now) - timedelta(minutes=5)
         )
         erased += erase(expired.filter(published_at__gte=cutoff - within) if within else expired)

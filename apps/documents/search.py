@@ -66,7 +66,7 @@ def fill() -> None:
     """Index every document, where the index is empty."""
     query = (
         "SELECT id, published_at, title, text FROM documents_document"
-        " WHERE id > %s AND erased_at IS NULL ORDER BY id LIMIT 2000"
+        " WHERE id > %s AND erased_at IS NULL AND unindexed_at IS NULL ORDER BY id LIMIT 2000"
     )
     last = 0
     while page := sql.rows(query, [last]):

@@ -24,6 +24,7 @@ STORED_INTERVALS = {"1h": HOUR, "1d": DAY}
 _VALUES = ("open", "high", "low", "close", "volume", "volume_unit")
 _SUMMED_FROM = {4 * HOUR: HOUR, 7 * DAY: DAY}
 _IN_DOLLARS = f"quote IN {DOLLARS}"
+_WANTED = f'{sql.among("coin_id")} AND "interval" = %s AND start >= %s AND start < %s AND {_IN_DOLLARS}'
 _VENUE_RANK = " ".join(f"WHEN '{venue}' THEN {rank}" for rank, venue in enumerate(PREFERRED_VENUES))
 _PRECEDENCE = f"summed DESC, CASE venue {_VENUE_RANK} ELSE 99 END DESC, quote = 'USD'"
 _WORST_FIRST = f"{_PRECEDENCE}, ingested_at, id"
@@ -142,8 +143,7 @@ def _worst_first(
 ) -> list[tuple]:
     """Rows by coin and start, with the one that is served last."""
     return sql.rows(
-        f'SELECT {columns} FROM markets_candle WHERE {sql.among("coin_id")} AND "interval" = %s'
-        f" AND start >= %s AND start < %s AND {STANDING} AND {_IN_DOLLARS}"
+        f"SELECT {columns} FROM markets_candle WHERE {_WANTED} AND {STANDING}"
         f" ORDER BY coin_id, start, {_LATE_FIRST if first else _WORST_FIRST}",
         [sql.integers(coins), starts.step, starts.start, starts.stop, *standing_at(as_of)],
     )
@@ -203,6 +203,21 @@ def closes_of(
         if not last_part or start - last_part in starts:
             found[coin_id][start - last_part] = close
     return found
+
+
+def close_versions(coins: Iterable[int], starts: range) -> list[tuple[int, int, float, float, float | None]]:
+    """Every close ever stored: coin, start, close, and the epoch times of its arrival and its withdrawal.
+
+    Of those that stood at some time for one coin and start, the last was served.
+    """
+    parts = _parts(starts)
+    last_part = starts.step - parts.step
+    found = sql.rows(
+        f"SELECT coin_id, start - %s, close, ingested_at, withdrawn_at FROM markets_candle WHERE {_WANTED}"
+        f" ORDER BY coin_id, start, {_WORST_FIRST}",
+        [last_part, sql.integers(coins), parts.step, parts.start, parts.stop],
+    )
+    return [row for row in found if row[1] in starts]
 
 
 def closes(coin_id: int, starts: range, *, as_of: datetime | None = None, first: bool = False) -> dict[int, float]:

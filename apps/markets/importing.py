@@ -27,6 +27,8 @@ class Outcome:
     problems: list[BadRow]
     """The first of the bad rows."""
     notes: list[str] = field(default_factory=list)
+    id: int = 0
+    """The import's, if it stored anything."""
 
     @property
     def summary(self) -> str:
@@ -34,77 +36,96 @@ class Outcome:
         return f"{added} added, {changed} corrected, {known} already known, {self.bad} bad"
 
 
-def import_prices(
-    path: Path,
-    *,
-    coin: str,
-    spelling: Spelling,
-    interval: str | None = None,
-    venue: str | None = None,
-    quote: str | None = None,
-    volume_unit: str | None = None,
-    first_day: date | None = None,
-    progress: Callable[[int], None] | None = None,
-) -> Outcome:
-    """The keywords that default to None are otherwise read from the file."""
-    about = get_coin(coin)
-    venue = venue and label(venue, "venue")
-    if volume_unit and volume_unit.upper() not in (about.symbol, *candles.DOLLARS):
-        raise Invalid(f"The volume's unit is {about.symbol} or a dollar, such as USD.", field="volume_unit")
-    file = read_prices(
-        path,
-        symbol=about.symbol,
-        name=about.name,
-        spelling=spelling,
-        interval=INTERVALS[interval] if interval else None,
-        quote=quote,
-        first_day=first_day,
-        progress=progress,
-    )
-    bars, step = file.rows.values, file.interval
-    origin = file.origin._replace(
-        venue=venue or file.origin.venue, volume_unit=(volume_unit or file.origin.volume_unit).upper()
-    )
-    counts = candles.store(about.pk, bars.values(), interval=step, **origin._asdict())
-    what = f"{'Daily' if step == DAY else 'Hourly'} {about.symbol}/{origin.quote} candles of venue {origin.venue}"
-    outcome = _outcome(file.rows, counts, what)
-    if bars:
-        served = candles.candidates(about.pk, range(min(bars), max(bars) + 1, step))
-        ahead = [found[0].venue for start, found in served.items() if start in bars and found[0].venue != origin.venue]
-        if ahead:
-            venues = ", ".join(sorted(set(ahead)))
-            outcome.notes.append(f"For {len(ahead):,} of them the series keeps to {venues}, which takes precedence.")
-    return outcome
+class PriceImport:
+    """A file that has been read and checked. The keywords that default to None are otherwise read from the file."""
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        coin: str,
+        spelling: Spelling,
+        interval: str | None = None,
+        venue: str | None = None,
+        quote: str | None = None,
+        volume_unit: str | None = None,
+        first_day: date | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> None:
+        self.coin = about = get_coin(coin)
+        venue = venue and label(venue, "venue")
+        if volume_unit and volume_unit.upper() not in (about.symbol, *candles.DOLLARS):
+            raise Invalid(f"The volume's unit is {about.symbol} or a dollar, such as USD.", field="volume_unit")
+        self.file = file = read_prices(
+            path,
+            symbol=about.symbol,
+            name=about.name,
+            spelling=spelling,
+            interval=INTERVALS[interval] if interval else None,
+            quote=quote,
+            first_day=first_day,
+            progress=progress,
+        )
+        self.origin = file.origin._replace(
+            venue=venue or file.origin.venue, volume_unit=(volume_unit or file.origin.volume_unit).upper()
+        )
+
+    def store(self, brought_by: int) -> Outcome:
+        bars, step, origin, coin = self.file.rows.values, self.file.interval, self.origin, self.coin
+        counts = candles.store(coin.pk, bars.values(), interval=step, brought_by=brought_by, **origin._asdict())
+        what = f"{'Daily' if step == DAY else 'Hourly'} {coin.symbol}/{origin.quote} candles of venue {origin.venue}"
+        outcome = _outcome(self.file.rows, counts, what)
+        if bars:
+            served = candles.candidates(coin.pk, range(min(bars), max(bars) + 1, step))
+            ahead = [best.venue for start, (best, *_) in served.items() if start in bars and best.venue != origin.venue]
+            if ahead:
+                venues = ", ".join(sorted(set(ahead)))
+                outcome.notes.append(f"For {len(ahead):,} of them the series keeps to {venues}, which comes first.")
+        return outcome
 
 
-def import_indicator(
-    path: Path,
-    *,
-    name: str,
-    spelling: Spelling,
-    coin: str | None = None,
-    provider: str | None = None,
-    credit: str = "",
-    delay_hours: float | None = None,
-    progress: Callable[[int], None] | None = None,
-) -> Outcome:
-    about = get_coin(coin) if coin else None
-    name, provider = indicator_name(name), label(provider or "file", "provider")
-    if delay_hours is not None and not 0 <= delay_hours <= MAX_DELAY_HOURS:
-        raise Invalid(f"The delay is from 0 to {MAX_DELAY_HOURS:,} hours.", field="delay")
-    if len(credit) > 300:
-        raise Invalid("A credit has at most 300 characters.", field="credit")
-    symbol, coin_name, coin_id = (about.symbol, about.name, about.pk) if about else (None, "", None)
-    rows = read_indicator(
-        path, name=name, symbol=symbol, coin_name=coin_name, spelling=spelling, progress=progress
-    ).rows
-    days = [(from_epoch(start).date(), value) for start, value in rows.values.items()]
-    delay = None if delay_hours is None else round(delay_hours * HOUR)
-    counts = indicators.store(name, coin_id, days, provider=provider, credit=credit, delay=delay)
-    outcome = _outcome(rows, counts, f"{name} of {symbol or 'the market'}")
-    if days and (used := indicators.series(name, coin_id)) and used.provider != provider:
-        outcome.notes.append(f"Forecasts keep to {used.provider}, whose series is fresher or longer.")
-    return outcome
+class IndicatorImport:
+    """A file that has been read and checked."""
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        name: str,
+        spelling: Spelling,
+        coin: str | None = None,
+        provider: str | None = None,
+        credit: str = "",
+        delay_hours: float | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> None:
+        self.coin = about = get_coin(coin) if coin else None
+        self.name, self.provider, self.credit = indicator_name(name), label(provider or "file", "provider"), credit
+        if delay_hours is not None and not 0 <= delay_hours <= MAX_DELAY_HOURS:
+            raise Invalid(f"The delay is from 0 to {MAX_DELAY_HOURS:,} hours.", field="delay")
+        if len(credit) > 300:
+            raise Invalid("A credit has at most 300 characters.", field="credit")
+        symbol, coin_name = (about.symbol, about.name) if about else (None, "")
+        self.file = read_indicator(
+            path, name=self.name, symbol=symbol, coin_name=coin_name, spelling=spelling, progress=progress
+        )
+        self.delay = None if delay_hours is None else round(delay_hours * HOUR)
+
+    def store(self, brought_by: int) -> Outcome:
+        rows, coin_id = self.file.rows, self.coin.pk if self.coin else None
+        counts = indicators.store(
+            self.name,
+            coin_id,
+            rows.values.items(),
+            provider=self.provider,
+            credit=self.credit,
+            delay=self.delay,
+            brought_by=brought_by,
+        )
+        outcome = _outcome(rows, counts, f"{self.name} of {self.coin or 'the market'}")
+        if rows.values and (used := indicators.series(self.name, coin_id)) and used.provider != self.provider:
+            outcome.notes.append(f"Forecasts keep to {used.provider}, whose series is fresher or longer.")
+        return outcome
 
 
 def label(text: str, field: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -24,6 +25,12 @@ class Spelling:
     date_order: str | None = None
     decimal: str | None = None
     upload: bool = False
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """By the names that the commands give them."""
+        given = {name: value for name, value in vars(self).items() if name not in ("mapping", "upload")}
+        return {"map": dict(self.mapping), **given}
 
 
 def column_choice(pair: str) -> tuple[str, str]:

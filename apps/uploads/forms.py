@@ -3,14 +3,14 @@ from typing import Any
 from django import forms
 
 from apps.core.errors import Invalid
-from apps.documents.models import MAX_NAME_LENGTH
+from apps.documents.models import MAX_NAME_LENGTH, Content
 from apps.documents.records import KINDS
 from apps.markets.candles import DOLLARS
 from apps.markets.importing import indicator_name, label
 from apps.markets.models import Coin
 from apps.tables.dates import find_zone
 from apps.tables.options import column_choice
-from apps.uploads.models import Content, Upload
+from apps.uploads.models import Upload
 from apps.uploads.size_limit import MAX_UPLOAD
 
 ONLY_FOR = {

@@ -2,18 +2,18 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any
 
 from django.db import Error, OperationalError
 
 from apps.core import clock, jobs
 from apps.core.errors import Refusal
-from apps.markets.importing import import_indicator, import_prices
-from apps.sentiment.writing.importing import import_documents
+from apps.documents.models import Content
+from apps.imports.documents import import_documents
+from apps.imports.series import import_series
 from apps.tables.rows import BadRow, FileError
 from apps.tables.streams import check_packing
 from apps.uploads import stored_files
-from apps.uploads.models import Content, State, Upload
+from apps.uploads.models import State, Upload
 
 logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 3
@@ -82,11 +82,5 @@ def _import(upload: Upload, progress: Callable[[int], None]) -> tuple[str, int, 
         )
         summary = f"{report.added:,} added, {report.known:,} already known, {report.bad:,} bad."
         return summary, report.bad, [row for _, row in report.problems]
-    if upload.content == Content.PRICES:
-        given: dict[str, Any] = {name: get(name) for name in ("interval", "venue", "quote")}
-        given["first_day"] = upload.first_day
-        outcome = import_prices(upload.path, coin=coin or "", spelling=spelling, progress=progress, **given)
-    else:
-        given = {name: get(name) for name in ("name", "provider")}
-        outcome = import_indicator(upload.path, coin=coin, spelling=spelling, progress=progress, **given)
+    outcome = import_series(upload.content, upload.path, spelling=spelling, progress=progress, **upload.series_options)
     return " ".join([f"{outcome.summary}.", *outcome.notes]), outcome.bad, outcome.problems

@@ -1,18 +1,14 @@
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
+from apps.documents.models import Content
 from apps.markets.models import Coin
 from apps.tables.options import Spelling
-
-
-class Content(models.TextChoices):
-    DOCUMENTS = "documents", "News or posts"
-    PRICES = "prices", "Prices"
-    INDICATOR = "indicator", "An indicator"
 
 
 class State(models.TextChoices):
@@ -61,6 +57,13 @@ class Upload(models.Model):
     @property
     def first_day(self) -> date | None:
         return date.fromisoformat(str(day)) if (day := self.options.get("first_day")) else None
+
+    @property
+    def series_options(self) -> dict[str, Any]:
+        """For a file of prices or of an indicator: the options that are not about its spelling."""
+        options = {name: value for name, value in self.options.items() if name not in vars(Spelling())}
+        dated = {"first_day": self.first_day} if self.first_day else {}
+        return options | dated | {"coin": self.coin.symbol if self.coin else None}
 
     @property
     def spelling(self) -> Spelling:

@@ -7,12 +7,13 @@ from typing import Any
 from apps.core.clock import DAY, INTERVALS, from_epoch
 from apps.documents.files.layouts import DOCUMENT_COLUMNS
 from apps.documents.files.reading import read_documents
+from apps.documents.models import Content
 from apps.markets.files.indicators import read_indicator
 from apps.markets.files.prices import read_prices
 from apps.tables.rows import BadRow, FileError
 from apps.tables.streams import glance
 from apps.tables.table import Table
-from apps.uploads.models import Content, Upload
+from apps.uploads.models import Upload
 
 ROWS_READ = 200
 ROWS_SHOWN = 10

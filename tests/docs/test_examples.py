@@ -20,6 +20,8 @@ def test_every_example_works_on_the_demo(tmp_path, monkeypatch):
     with Installation(tmp_path / "home", hosted=False, CRYPTOSENT_DEMO="1") as demo:
         demo.serve("--demo")
         key = demo.run("create_key", "reader", "--scope", "admin").stdout.split()[-1]
+        (tmp_path / "wallets.csv").write_text("date,value\n2024-03-05,41\n")
+        demo.run("import_indicator", str(tmp_path / "wallets.csv"), "--name", "wallets")
         with demo.client(key) as client:
             responses = {} if "DOCS" in os.environ else dict(operations.send_examples(client, demo.url))
         failures = [f"{name}: {response.text}" for name, response in responses.items() if not response.is_success]

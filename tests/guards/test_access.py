@@ -13,6 +13,7 @@ PUBLIC = {"/healthz", "/api/schema", "/api/docs", "/login/", "/logout/", "/admin
 FOR_ANY_STAFF = {"/admin/", "/admin/password_change/", "/admin/password_change/done/", "/admin/jsi18n/"}
 NEEDS_ADMIN = re.compile(
     r"\w+ /api/v1/keys|Query\.keys|Mutation\..*Key$|"
+    r"\w+ /api/v1/imports|Query\.imports|Mutation\.undoImport|"
     r"POST /api/v1/lexicon|Mutation\..*Lexicon|Query\.previewLexicon"
 )
 STORES_NOTHING = {"POST /api/v1/score"}

@@ -7,10 +7,11 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from apps.documents import imports, intake, search
-from apps.documents.models import Document, Parcel, Source
+from apps.documents.models import Document, Import, Parcel, Source
+from apps.imports import documents as importing
 from apps.lexicon.versions import Change, publish_changes
 from apps.sentiment.models import Batch
-from apps.sentiment.writing import audit, buckets, importing, publishing
+from apps.sentiment.writing import audit, buckets, publishing
 from tests.support.documents import filler, publish, record
 
 
@@ -41,6 +42,7 @@ def test_a_renamed_file_adds_nothing(api, file, capsys):
     sources = api.results("sources")
     call_command("import_documents", file.rename(file.with_name("again.jsonl.gz")))
     assert capsys.readouterr().out.splitlines() == [
+        f"`cryptosent undo_import {Import.objects.first().pk}` takes it back.",
         "12 added, 0 already known, 0 bad",
         "0 added, 12 already known, 0 bad",
     ]

@@ -14,6 +14,7 @@ def send_examples(client, url):
     operations = dict(examples.operations(client.get(f"{url}/api/schema", params={"format": "json"}).json()))
     with Mock(lambda request: "") as receiver:
         ids = {"DELETE documents/{id}": {"id": client.get("documents").json()["results"][-1]["id"]}}
+        ids["DELETE imports/{id}"] = {"id": client.get("imports").json()["results"][0]["id"]}
         for name in sorted(operations, key=lambda name: name == "DELETE alerts/{id}"):
             method, path = name.split()
             operation = operations[name]

@@ -189,6 +189,14 @@ class Client:
     def sources(self) -> pd.DataFrame:
         return frame(self._pages("sources"))
 
+    def imports(self) -> pd.DataFrame:
+        """File imports, newest first. Needs an `admin` key."""
+        return frame(self._pages("imports"))
+
+    def undo_import(self, id: int) -> None:
+        """Take an import back. A large one's `status` is "undoing" for a while."""
+        self.request("DELETE", f"imports/{id}")
+
     def concepts(self) -> pd.DataFrame:
         return frame(self._pages("concepts"))
 

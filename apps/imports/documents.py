@@ -13,7 +13,7 @@ from apps.core import processes, sql
 from apps.core.errors import Invalid
 from apps.documents import imports, intake, sources
 from apps.documents.files.reading import read_documents
-from apps.documents.models import MAX_NAME_LENGTH, Document, Import, Source
+from apps.documents.models import MAX_NAME_LENGTH, Document, Import, Repeat, Source
 from apps.documents.records import Record
 from apps.markets.coins import get_coin
 from apps.sentiment.writing import publishing
@@ -28,11 +28,13 @@ _WORTH_A_HELPER = 1_000_000
 
 @dataclass
 class Report:
+    id: int = 0
     added: int = 0
     known: int = 0
     bad: int = 0
     problems: list[tuple[Path, BadRow]] = field(default_factory=list)
     """The first of the bad rows."""
+    notes: list[str] = field(default_factory=list)
 
 
 def import_documents(
@@ -60,9 +62,16 @@ def import_documents(
             helper = processes.start_command("score_imports", stdout=subprocess.DEVNULL)
             stack.callback(helper.wait)
             stack.callback(helper.kill)
-        with imports.importing(on_wait=lambda: say("Waiting for another import")) as run:
+        options = {"source": source, "kind": kind, "coin": symbol, "map": mapping}
+        with imports.importing(
+            files=[path.name for path in paths],
+            options=options | {"timezone": timezone, "date_order": date_order},
+            on_wait=lambda: say("Waiting for another import"),
+        ) as run:
             for path in paths:
                 name = source or path.name.split(".")[0][:MAX_NAME_LENGTH] or "files"
+                if aside := sources.free_name(name):
+                    report.notes.append(f"A key had a source called {name!r}, which is now {aside!r}.")
                 place, is_new = Source.objects.get_or_create(name=name, defaults={"kind": kind or "other"})
                 made += [place] * is_new
                 rows = read_documents(
@@ -79,9 +88,10 @@ def import_documents(
                 except FileError as error:
                     raise FileError(f"{path.name}: {error}") from None
                 done += path.stat().st_size
+            report.id, run.added, run.known, run.bad = run.pk, report.added, report.known, report.bad
         publishing.catch_up(say)
     for place in made:
-        if not Document.objects.filter(source=place).exists():
+        if not (Document.objects.filter(source=place).exists() or Repeat.objects.filter(source=place).exists()):
             place.delete()
     return report
 

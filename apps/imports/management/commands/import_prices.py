@@ -1,14 +1,14 @@
 from argparse import ArgumentParser
 from datetime import date
 
+from apps.documents.models import Content
+from apps.imports.management.file_command import FileCommand
 from apps.markets.candles import STORED_INTERVALS
-from apps.markets.importing import import_prices
-from apps.markets.management.file_command import FileCommand
 
 
 class Command(FileCommand):
     help = "Import a coin's daily or hourly candles. Whole days of hourly ones also give daily ones."
-    service = import_prices
+    content = Content.PRICES
     passed = ("coin", "interval", "venue", "quote", "volume_unit", "first_day")
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,12 +1,12 @@
 from argparse import ArgumentParser
 
-from apps.markets.importing import import_indicator
-from apps.markets.management.file_command import FileCommand
+from apps.documents.models import Content
+from apps.imports.management.file_command import FileCommand
 
 
 class Command(FileCommand):
     help = "Import a daily series, such as a transaction count, for forecasts to use."
-    service = import_indicator
+    content = Content.INDICATOR
     passed = ("name", "coin", "provider", "credit", "delay_hours")
 
     def add_arguments(self, parser: ArgumentParser) -> None:

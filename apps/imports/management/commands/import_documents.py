@@ -6,7 +6,7 @@ from django.core.management.base import CommandError
 
 from apps.core import commands
 from apps.documents.records import KINDS
-from apps.sentiment.writing.importing import import_documents
+from apps.imports.documents import import_documents
 from apps.tables.options import add_spelling_options, bad_row_lines, progress_bar
 from apps.tables.rows import FileError
 
@@ -39,6 +39,10 @@ class Command(commands.Command):
                 raise CommandError(f"{error} Nothing was imported.") from None
         for line in bad_row_lines(report.problems, report.bad):
             self.stderr.write(line)
+        for note in report.notes:
+            self.stdout.write(note)
+        if report.added:
+            self.stdout.write(f"`cryptosent undo_import {report.id}` takes it back.")
         self.stdout.write(f"{report.added} added, {report.known} already known, {report.bad} bad")
         if report.bad and not report.added + report.known:
             raise CommandError("No row could be read.")

@@ -1,20 +1,19 @@
 from argparse import ArgumentParser
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
 
 from apps.core import commands
-from apps.markets.importing import Outcome
+from apps.imports.series import import_series
 from apps.tables.options import Spelling, add_spelling_options, bad_row_lines, progress_bar
 from apps.tables.rows import FileError
 
 
 class FileCommand(commands.Command):
-    """Imports one file with `service`, to which the options named in `passed` go."""
+    """Imports one file of `content`, with the options named in `passed`."""
 
-    service: Callable[..., Outcome]
+    content: str
     passed: tuple[str, ...]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -28,13 +27,15 @@ class FileCommand(commands.Command):
         try:
             with progress_bar(file.stat().st_size) as (progress, _):
                 given = {name: options[name] for name in self.passed}
-                outcome = type(self).service(file, spelling=spelling, progress=progress, **given)
+                outcome = import_series(self.content, file, spelling=spelling, progress=progress, **given)
         except FileError as error:
             raise CommandError(f"{file.name}: {error} Nothing was imported.") from None
         for line in bad_row_lines([(file, row) for row in outcome.problems], outcome.bad):
             self.stderr.write(line)
         for note in outcome.notes:
             self.stdout.write(note)
+        if outcome.id:
+            self.stdout.write(f"`cryptosent undo_import {outcome.id}` takes it back.")
         self.stdout.write(outcome.summary)
         if not sum(outcome.counts):
             raise CommandError("No row could be read." if outcome.bad else "The file has no rows to import.")
