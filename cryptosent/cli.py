@@ -9,6 +9,7 @@ NEED_NO_SETUP = {
     *("help", "version", "check", "makemigrations", "migrate", "showmigrations", "dbshell"),
     *("backup", "restore"),
 }
+NEED_REDIS = {"up", "web", "worker", "beat"}
 
 
 def main() -> None:
@@ -35,8 +36,11 @@ def main() -> None:
     try:
         django.setup()
         if arguments and arguments[0] in get_commands().keys() - NEED_NO_SETUP and not {"-h", "--help"} & {*arguments}:
+            from apps.core.servers import check_redis
             from apps.core.setup import ensure_set_up
 
+            if arguments[0] in NEED_REDIS:
+                check_redis()
             ensure_set_up()
         execute_from_command_line(["cryptosent", *arguments])
     except (ImproperlyConfigured, Refusal) as error:

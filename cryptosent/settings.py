@@ -55,6 +55,9 @@ ALLOW_PRIVATE: list[Any] = setting("ALLOW_PRIVATE", lambda text: [ip_network(ite
 # Simulated data must never reach a real database.
 DATABASE_URL: str = "" if DEMO else env.str("DATABASE_URL", "")
 REDIS_URL: str = "" if DEMO else env.str("REDIS_URL", "")
+if REDIS_URL.startswith("rediss://") and "ssl_cert_reqs=" not in REDIS_URL:
+    # Celery would otherwise accept any certificate.
+    REDIS_URL += f"{'&' if '?' in REDIS_URL else '?'}ssl_cert_reqs=required"
 HOSTED = bool(DATABASE_URL and REDIS_URL)
 JOB_SENDER = "cryptosent.celery.send_job"
 

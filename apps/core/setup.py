@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils.module_loading import module_has_submodule
 
-from apps.core import checks, locks
+from apps.core import checks, locks, servers
 from apps.core.hashing import keyed_number
 from apps.core.models import Pepper, SetupStep
 
@@ -19,6 +19,7 @@ from apps.core.models import Pepper, SetupStep
 def ensure_set_up() -> None:
     if problems := checks.unsafe_settings():
         raise ImproperlyConfigured("\n".join(problem.msg for problem in problems))
+    servers.check_pooler()
     if _is_behind():
         with locks.held("setup", wait=True):
             if _is_behind():
