@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test lint lock
+.PHONY: run demo test lint types lock
 
 # Options for `up` go in ARGS: make run ARGS="--port 9000 --offline"
 run: $(VENV)/.installed
@@ -21,6 +21,10 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/python .ci/check_tables.py
 	CRYPTOSENT_HOME=$(VENV)/home $(BIN)/mypy
 	CRYPTOSENT_HOME=$(VENV)/home $(BIN)/cryptosent makemigrations --check --dry-run
+
+types: $(VENV)/.installed
+	CRYPTOSENT_HOME=$(VENV)/home $(BIN)/cryptosent spectacular --file examples/typescript/schema.yaml
+	cd examples/typescript && npm install --silent --no-package-lock && npm run --silent check
 
 lock: $(VENV)/.installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --custom-compile-command "make lock" pyproject.toml -o requirements.txt

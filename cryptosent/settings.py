@@ -221,6 +221,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enum_id_removal",
+        "apps.api.openapi.components.add_components",
         "apps.api.openapi.examples.add_examples",
     ],
 }

@@ -39,7 +39,12 @@ def test_every_operation_has_an_example_that_fits_its_schema(schema):
             if reply := response.get("content", {}).get("application/json"):
                 assert "examples" in reply, f"{name} has no example reply: {RECORD}"
                 value = {key: inner for key, inner in reply["examples"]["demo"]["value"].items() if key != "simulated"}
-                error = next(jsonschema.Draft7Validator(strict(reply["schema"])).iter_errors(value), None)
+                error = next(
+                    jsonschema.Draft7Validator(
+                        strict(reply["schema"] | {"components": schema["components"]})
+                    ).iter_errors(value),
+                    None,
+                )
                 assert error is None, f"The example reply of {name} is out of date: {RECORD}"
             else:
                 assert status in ("204", "4XX", "503"), name

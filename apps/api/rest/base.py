@@ -7,7 +7,6 @@ from typing import Annotated, Any, TypedDict, get_args, get_origin, get_type_hin
 
 from django.http import HttpResponse
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from drf_spectacular.plumbing import resolve_type_hint
 from drf_spectacular.utils import OpenApiExample, OpenApiResponse, extend_schema
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
@@ -15,6 +14,7 @@ from rest_framework.request import Request
 from apps.accounts.models import Scope
 from apps.api import allowance, costs, problems
 from apps.api.costs import Cost
+from apps.api.openapi import components
 from apps.api.paging import row_count
 from apps.api.rest.formats import to_json
 from apps.api.rest.inputs import Input, ListField
@@ -40,7 +40,7 @@ class KeyScheme(OpenApiAuthenticationExtension):
 
 def results(row: Any, **more: Any) -> Any:
     """The type of a reply `{"results": [row, ...]}`, with more members such as `next=str | None`."""
-    return TypedDict("Results", {"results": list[row], **more})  # type: ignore[operator]
+    return TypedDict(components.UNNAMED, {"results": list[row], **more})  # type: ignore[operator]
 
 
 def operation(
@@ -119,7 +119,7 @@ def next_buckets(request: Request, starts: range, following: int | None) -> str 
 
 
 def _described(hint: Any, description: str) -> OpenApiResponse:
-    return OpenApiResponse(resolve_type_hint(hint), description)
+    return OpenApiResponse(components.schema_of(hint), description)
 
 
 def _width(reply: Any) -> int:

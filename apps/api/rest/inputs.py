@@ -18,6 +18,11 @@ _FLAT = (serializers.CharField, serializers.ChoiceField, serializers.IntegerFiel
 class Input(serializers.Serializer):
     """Refuses names it does not know. A field named `from_` is sent as `from`, and still arrives as `from_`."""
 
+    def __init_subclass__(cls) -> None:
+        for field in cls._declared_fields.values():
+            if isinstance(field, serializers.ChoiceField):
+                field.error_messages["invalid_choice"] = f"Choose from: {', '.join(map(str, field.choices))}."
+
     def get_fields(self) -> dict[str, serializers.Field]:
         fields = {}
         for name, declared in self._declared_fields.items():
