@@ -33,7 +33,7 @@ def issue_due() -> list[Forecast]:
 
 
 def resolve() -> None:
-    for one in Forecast.objects.filter(actual=None, day__lt=clock.now().date()).only("coin", "target", "day", "venue"):
+    for one in Forecast.objects.filter(actual=None, start__lte=clock.now() - timedelta(days=1)):
         if actual := histories.value_at(one.target, one.coin_id, one.day, one.venue):
             Forecast.objects.filter(pk=one.pk).update(actual=actual)
 
@@ -43,7 +43,8 @@ def _issue(target: str) -> list[Forecast]:
         return []
     ids, latest = coin_ids(), histories.latest(target)
     days = {symbol: histories.day_of(last.start + clock.DAY) for symbol, last in latest.items()}
-    done = set(Forecast.objects.filter(target=target, day__in=set(days.values())).values_list("coin", "day"))
+    starts = {clock.from_epoch(histories.start_of(day)) for day in days.values()}
+    done = {(one.coin_id, one.day) for one in Forecast.objects.filter(target=target, start__in=starts)}
     due = defaultdict(list)
     for symbol, day in days.items():
         if (ids[symbol], day) not in done and day <= clock.now().date():
@@ -92,7 +93,7 @@ def new_forecast(
     return Forecast(
         coin_id=coin_id,
         target=target,
-        day=day,
+        start=clock.from_epoch(histories.start_of(day)),
         cutoff=min(clock.from_epoch(last.usable_at), now),
         issued_at=now,
         model=model,

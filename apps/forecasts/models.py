@@ -1,14 +1,19 @@
+from datetime import date
+
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from apps.core import clock
+from apps.core.fields import EpochField
 from apps.markets.models import Coin
 from ml.forecast.history import PRICE, TARGETS
+from ml.forecast.horizons import DAILY, HORIZONS
 from ml.forecast.model import BASELINES, DEFAULT_MODEL, NETWORKS, REFIT_DAYS, Model
 from ml.forecast.trading import Rules
 
 TARGET_CHOICES = [(target, target) for target in TARGETS]
+HORIZON_CHOICES = [(name, name) for name in HORIZONS]
 MODEL_CHOICES = [(kind, kind) for kind in (*NETWORKS, *BASELINES)]
 
 
@@ -26,6 +31,7 @@ class ModelVersion(models.Model):
 
     kind = models.CharField(max_length=20, choices=MODEL_CHOICES)
     target = models.CharField(max_length=20, choices=TARGET_CHOICES)
+    horizon = models.CharField(max_length=3, choices=HORIZON_CHOICES, default=DAILY.name)
     status = models.CharField(max_length=20, choices=Status)
     cutoff = models.DateField(help_text="It learnt from the days before this one.")
     device = models.CharField(max_length=100)
@@ -39,11 +45,15 @@ class ModelVersion(models.Model):
     graph = models.BinaryField()
     trial_manifest = models.JSONField()
     trial_graph = models.BinaryField()
+    baselines = models.JSONField(null=True, help_text="The base rate and GARCH, fitted on the same history.")
+    input_gains = models.JSONField(default=list, help_text="What each optional input added in its trial.")
 
     class Meta:
         verbose_name = "model"
         constraints = [
-            models.UniqueConstraint(fields=["target"], condition=models.Q(status="serving"), name="one_serving_model")
+            models.UniqueConstraint(
+                fields=["target", "horizon"], condition=models.Q(status="serving"), name="one_serving_model"
+            )
         ]
 
     def __str__(self) -> str:
@@ -61,7 +71,8 @@ class Forecast(models.Model):
 
     coin = models.ForeignKey(Coin, models.PROTECT, db_index=False)
     target = models.CharField(max_length=20, choices=TARGET_CHOICES)
-    day = models.DateField()
+    horizon = models.CharField(max_length=3, choices=HORIZON_CHOICES, default=DAILY.name)
+    start = EpochField(help_text="Of the period forecast.")
     cutoff = models.DateTimeField()
     issued_at = models.DateTimeField()
     model = models.CharField(max_length=40)
@@ -71,19 +82,27 @@ class Forecast(models.Model):
     quantiles = models.JSONField()
     baseline_p_up = models.FloatField("base rate")
     baseline_quantiles = models.JSONField("GARCH quantiles")
-    sentiment = models.FloatField(null=True, help_text="The coin's mean on the day before, as known at the cutoff.")
+    sentiment = models.FloatField(null=True, help_text="The coin's mean over the last candle, as at the cutoff.")
     uses_sentiment = models.BooleanField()
-    stale = models.BooleanField(help_text="Issued after its day was over, and so kept out of the live record.")
+    stale = models.BooleanField(help_text="Issued a whole candle late, and so kept out of the live record.")
     direction_skill = models.CharField(max_length=10)
     range_skill = models.CharField(max_length=10)
     actual = models.FloatField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["coin", "target", "day"], name="one_forecast_per_day")]
-        indexes = [models.Index(fields=["day"], condition=models.Q(actual=None), name="forecast_unresolved")]
+        constraints = [
+            models.UniqueConstraint(fields=["coin", "target", "horizon", "start"], name="one_forecast_per_period")
+        ]
+        indexes = [models.Index(fields=["start"], condition=models.Q(actual=None), name="forecast_unresolved")]
 
     def __str__(self) -> str:
-        return f"{self.coin} {self.target} on {self.day}"
+        if self.horizon == DAILY.name:
+            return f"{self.coin} {self.target} on {self.day}"
+        return f"{self.coin} {self.target} for {self.horizon} from {self.start:%Y-%m-%d %H:%M}"
+
+    @property
+    def day(self) -> date:
+        return self.start.date()
 
 
 class Scorecard(Forecast):
@@ -98,8 +117,9 @@ class Scorecard(Forecast):
 class Backtest(models.Model):
     model = models.CharField(max_length=20, choices=MODEL_CHOICES, default=DEFAULT_MODEL)
     target = models.CharField(max_length=20, choices=TARGET_CHOICES, default=PRICE)
+    horizon = models.CharField(max_length=3, choices=HORIZON_CHOICES, default=DAILY.name)
     start = models.DateField("from")
-    end = models.DateField("to", help_text="Exclusive.")
+    end = models.DateField("to", help_text="Exclusive. Once it has run, the dates are those that had history.")
     coins = models.JSONField(default=list, help_text="Symbols. Once it has run, those that had history.")
     with_sentiment = models.BooleanField(default=True)
     refit_days = models.PositiveIntegerField(default=REFIT_DAYS, validators=_between(1, 36_500))
@@ -110,13 +130,26 @@ class Backtest(models.Model):
     notes = models.JSONField(default=list, help_text="Why its forecasts had hindsight, if they did.")
     record = models.BinaryField(null=True)
     record_without_sentiment = models.BinaryField(null=True)
+    input_gains = models.BinaryField(null=True)
 
     def __str__(self) -> str:
-        return f"{self.model} on {self.target}, {self.start} to {self.end}"
+        return f"{self.model} on {self.target}, {self.horizon} ahead, {self.start} to {self.end}"
 
     @property
     def hindsight(self) -> bool:
         return bool(self.notes)
+
+
+class TrainingRequest(models.Model):
+    """An admin has asked for a training, which has not ended yet."""
+
+    created_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"training asked for at {self.created_at:%Y-%m-%d %H:%M}"
 
 
 class Strategy(models.Model):

@@ -4,10 +4,12 @@ import math
 
 from apps.core import clock
 from apps.core.clock import HOUR
+from apps.forecasts.history import start_of
 from apps.forecasts.models import Forecast, PaperDay, Strategy
 from apps.markets import candles
 from ml.forecast import trading
 from ml.forecast.history import PRICE
+from ml.forecast.horizons import DAILY
 
 # An older price is no longer one that anybody could trade at.
 FRESH_SECONDS = 2 * HOUR
@@ -15,9 +17,10 @@ FRESH_SECONDS = 2 * HOUR
 
 def trade_today() -> None:
     today = clock.now().date()
-    forecasts = {one.coin_id: one for one in Forecast.objects.filter(target=PRICE, day=today)}
-    for strategy in Strategy.objects.filter(running=True, coin__in=forecasts).exclude(days__day=today):
-        trade(strategy, forecasts[strategy.coin_id], _fresh_price(forecasts[strategy.coin_id]))
+    issued = Forecast.objects.filter(target=PRICE, horizon=DAILY.name, start=clock.from_epoch(start_of(today)))
+    for strategy in Strategy.objects.filter(running=True).exclude(days__day=today):
+        if forecast := issued.filter(coin=strategy.coin_id).first():
+            trade(strategy, forecast, _fresh_price(forecast))
 
 
 def trade(strategy: Strategy, forecast: Forecast, price: float | None) -> None:

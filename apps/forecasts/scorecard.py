@@ -121,13 +121,13 @@ def live_record(target: str, symbols: Sequence[str] | None) -> Record:
     """Forecasts that were issued before their day was over and whose outcome is known."""
     ids = coin_ids(symbols)
     numbers = ("last", "actual", "p_up", "baseline_p_up", "sentiment")
-    names = ("coin__symbol", "day", "uses_sentiment", "quantiles", "baseline_quantiles", *numbers)
+    names = ("coin__symbol", "start", "uses_sentiment", "quantiles", "baseline_quantiles", *numbers)
     found = Forecast.objects.filter(target=target, coin__in=ids.values(), stale=False).exclude(actual=None)
-    rows = found.order_by("day", "coin").values_list(*names)
+    rows = found.order_by("start", "coin").values_list(*names)
     coin, day, uses_sentiment, quantiles, baseline, *rest = list(zip(*rows, strict=True)) or [()] * len(names)
     return Record(
         coin=np.array(coin, dtype=str),
-        day=np.array(day, dtype="datetime64[D]"),
+        day=np.array([one.date() for one in day], dtype="datetime64[D]"),
         uses_sentiment=np.array(uses_sentiment, dtype=bool),
         quantiles=np.reshape(quantiles, (-1, len(LEVELS))),
         baseline_quantiles=np.reshape(baseline, (-1, len(LEVELS))),

@@ -14,7 +14,8 @@ FEED = '<rss version="2.0"><channel><title>News</title></channel></rss>'
 def issue(symbol, days_ago=0, target="price"):
     now, band = clock.now(), [100.0] * len(LEVELS)
     Forecast.objects.create(
-        **{"coin": get_coin(symbol), "target": target, "day": now.date() - timedelta(days_ago), "stale": days_ago > 0},
+        **{"coin": get_coin(symbol), "target": target, "stale": days_ago > 0},
+        start=now.replace(hour=0, minute=0, second=0) - timedelta(days_ago),
         **{"cutoff": now, "issued_at": now, "p_up": 0.6, "last": 100, "quantiles": band, "uses_sentiment": False},
         **{"baseline_p_up": 0.5, "baseline_quantiles": band, "direction_skill": "none", "range_skill": "none"},
     )

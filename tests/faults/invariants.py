@@ -4,6 +4,7 @@ import threading
 import time
 from collections import Counter
 
+from apps.forecasts.history import day_of
 from tests.faults.workload import COLLECTED, DAY, DAYS, IMPORTED
 from tests.mocks.server import now
 
@@ -87,7 +88,10 @@ class Invariants:
 
     def forecasts(self):
         """Each day that was due has one forecast, and it is the one first seen."""
-        rows = self.deployment.sql("SELECT day, id, issued_at, model, p_up, quantiles FROM forecasts_forecast")
+        rows = self.deployment.sql(
+            "SELECT start, id, issued_at, model, p_up, quantiles FROM forecasts_forecast WHERE horizon = '1d'"
+        )
+        rows = [(day_of(start), *forecast) for start, *forecast in rows]
         for day, *forecast in rows:
             if self._forecasts.setdefault(str(day), forecast) != forecast:
                 yield f"the forecast for {day} was issued twice"

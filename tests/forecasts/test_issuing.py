@@ -37,7 +37,7 @@ def test_actual_comes_from_the_venue_of_last(live, travel):
     travel(days=1)
     store(live.history.since(date(2023, 4, 12)), venue="bitstamp", factor=2)
     issuing.issue_due()
-    first = Forecast.objects.filter(coin__symbol="BTC").earliest("day")
+    first = Forecast.objects.filter(coin__symbol="BTC").earliest("start")
     assert first.actual is None
 
     live(101)

@@ -10,6 +10,7 @@ from django.contrib.auth.models import Permission
 from apps.demo import track_record
 from apps.forecasts import backtests, versions
 from apps.forecasts.models import Backtest, Forecast, Strategy
+from apps.forecasts.selectors import forecast_rows, issued_after, newest_id
 from apps.markets.coins import get_coin
 from tests.support.forecasts import market, store
 
@@ -68,8 +69,6 @@ def test_rest_and_graphql_agree(api, strategy):
 
 
 def test_latest_forecasts_take_no_query_per_coin(live, django_assert_num_queries):
-    from apps.forecasts.selectors import forecast_rows
-
     live(100)
     with django_assert_num_queries(2):
         assert len(forecast_rows()) == 2
@@ -132,3 +131,13 @@ def test_the_demo_gets_a_record_and_a_paper_account(api, settings, travel):
 
     assert [row["count"] for row in api.results("forecasts/scorecard", target="price")] == [20, 360]
     assert api.results("strategies")[0]["paper"]["last_day"] == "2024-02-05"
+
+
+def test_forecasts_can_be_followed_by_id(live):
+    assert (newest_id(), issued_after(0)) == (0, [])
+    live(100)
+    seen = newest_id()
+    live(101)
+
+    assert [row for _, row in issued_after(seen)] == forecast_rows()
+    assert [pk for pk, _ in issued_after(seen, limit=1)] == [newest_id() - 1]

@@ -7,7 +7,8 @@ from apps.forecasts.models import Forecast
 @admin.register(Forecast)
 class ForecastAdmin(ReadOnlyAdmin):
     list_display = [
-        "day",
+        "start",
+        "horizon",
         "coin",
         "target",
         "chance",
@@ -18,9 +19,12 @@ class ForecastAdmin(ReadOnlyAdmin):
         "uses_sentiment",
         "is_stale",
     ]
-    list_filter = ["target", "stale", "coin"]
+    list_filter = ["horizon", "target", "stale"]
+    search_fields = ["=coin__symbol"]
+    search_help_text = "A coin's symbol"
+    show_full_result_count = False
     list_select_related = ["coin"]
-    ordering = ["-day", "coin"]
+    ordering = ["-pk"]
 
     @admin.display(description="chance of a rise", ordering="p_up")
     def chance(self, forecast: Forecast) -> str:

@@ -25,8 +25,8 @@ SENTIMENT = _columns(
 PRICES = _columns(object="coin venue quote volume_unit", time="start end", float="open high low close volume")
 CONCEPT = _columns(object="coin status", time="start end", float="volume mean matches", int="version")
 FORECASTS = _columns(
-    object="coin target model skill_direction skill_range",
-    time="day cutoff issued_at usable_at",
+    object="coin target model skill_direction skill_range horizon record",
+    time="day start end cutoff issued_at usable_at",
     float="p_up last q05 q10 q25 q50 q75 q90 q95 actual",
     bool="uses_sentiment stale",
 )
