@@ -9,7 +9,6 @@ from apps.concepts import vectors
 from apps.concepts.models import ConceptVersion, Embedding, EmbeddingChecks
 from apps.core import locks
 from apps.documents import reading, search
-from apps.documents.models import Document
 from ml.concepts.embeddings import starter
 from ml.text.tokens import words
 
@@ -22,10 +21,9 @@ def forget() -> None:
         trained = list(vectors.described().exclude(data=None))
         if not trained:
             return
-        hidden = reading.withheld_sources()
-        erased = Document.objects.exclude(erased_at=None).count()
+        hidden, erased = reading.withheld_sources(), reading.erasure_mark()
         state = xxh3_64_intdigest(f"{erased} {sorted(hidden)}".encode()) >> 1
-        if (erased or hidden) and not EmbeddingChecks.objects.filter(erasures=state).exists():
+        if (any(erased) or hidden) and not EmbeddingChecks.objects.filter(erasures=state).exists():
             for embedding in trained:
                 _forget_in(embedding)
             EmbeddingChecks.objects.update_or_create(pk=1, defaults={"erasures": state})

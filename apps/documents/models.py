@@ -133,6 +133,7 @@ class Document(models.Model):
         indexes = [
             models.Index(fields=["source", "published_at"], name="document_by_source"),
             models.Index(fields=["source", "published_at"], name="document_mature", condition=models.Q(mature=True)),
+            models.Index(fields=["erased_at"], name="document_erased", condition=models.Q(erased_at__isnull=False)),
             # Bluesky's stream reports deleted accounts all the time.
             models.Index(fields=["author"], name="document_by_author", condition=models.Q(kind="bluesky")),
             models.Index(

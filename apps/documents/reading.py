@@ -48,3 +48,13 @@ def id_range() -> range:
         "SELECT (SELECT min(id) FROM documents_document), (SELECT max(id) FROM documents_document)"
     )
     return range(low or 0, high + 1 if high else 0)
+
+
+def erasure_mark() -> tuple[int, int]:
+    """Changes whenever a document is erased, and reads only the latest erasures."""
+    # An erasure can commit after one that was stamped later, so the newest stamp alone would not do.
+    erased = "FROM documents_document WHERE erased_at IS NOT NULL"
+    ((newest, count),) = sql.rows(
+        f"SELECT max(erased_at), count(*) {erased} AND erased_at > (SELECT max(erased_at) - 60 {erased})"
+    )
+    return newest or 0, count
