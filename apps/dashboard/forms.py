@@ -5,9 +5,9 @@ from django import forms
 
 from apps.core import clock
 from apps.core.errors import Invalid
+from apps.documents.queries import MAX_QUERY_LENGTH
 from apps.documents.records import KINDS
 from apps.markets.coins import coin_ids
-from apps.sentiment.reading.listing import MAX_QUERY_LENGTH
 
 MAX_TRIED = 20_000
 

@@ -2,6 +2,7 @@
 
 It stores hashes of the scorers' own tokens, so it finds emoji and slang as they do, works alike on both databases
 (FTS5, or an integer array under GIN) and holds no text. Hashes can collide and order is not kept: check the text.
+Words are filed without accents, and Chinese, Japanese and Korean by character.
 Each document is also filed under its month and day, so a common word can be searched newest first.
 """
 
@@ -12,13 +13,26 @@ from zlib import crc32
 
 from apps.core import clock, sql
 from apps.documents.records import full_text
-from ml.text.tokens import LONGEST_REMEMBERED, chunk_words
+from ml.text.tokens import LONGEST_REMEMBERED, chunk_words, fold, is_cjk
 
 _PERIODS = (32 * clock.DAY, clock.DAY)
 _FEW = 2000
 
 Entry = tuple[int, int, str]
 """A document's id, epoch time and full text."""
+Phrase = Sequence[str]
+Alternatives = Sequence[Phrase]
+
+
+def _filed(tokens: Sequence[str]) -> list[str]:
+    """Tokens or whole words, as the index files them."""
+    found: list[str] = []
+    for token in tokens:
+        if token.isascii():
+            found.append(token)
+        else:
+            found += token if is_cjk(token[0]) else [fold(token)]
+    return found
 
 
 def _code(word: str) -> str:
@@ -29,7 +43,7 @@ class _ChunkCodes(dict[str, str]):
     """The codes of the words in a chunk of text between spaces, each after a comma."""
 
     def __missing__(self, chunk: str) -> str:
-        codes = "".join([f",{_code(word)}" for word in chunk_words(chunk)])
+        codes = "".join([f",{_code(word)}" for word in _filed(chunk_words(chunk))])
         if len(chunk) <= LONGEST_REMEMBERED:
             if len(self) >= 100_000:
                 self.clear()
@@ -85,44 +99,56 @@ def remove(entries: Sequence[Entry]) -> None:
         )
 
 
-def _matching(tokens: Sequence[str]) -> tuple[str, list[Any]]:
-    codes = list(map(_code, tokens))
+def _matching(required: Sequence[Alternatives]) -> tuple[str, list[Any]]:
+    """Documents that hold, for each of `required`, all the words of one of its phrases."""
+    codes = [[list(map(_code, _filed(phrase))) for phrase in alternatives] for alternatives in required]
     if sql.is_postgres():
-        return "FROM documents_words WHERE codes @> %s::integer[]", [f"{{{','.join(codes)}}}"]
-    return "FROM documents_words WHERE documents_words MATCH %s", [" ".join(codes)]
+        conditions = [" OR ".join(["codes @> %s::integer[]"] * len(alternatives)) for alternatives in codes]
+        arrays = [f"{{{','.join(phrase)}}}" for alternatives in codes for phrase in alternatives]
+        return f"FROM documents_words WHERE ({') AND ('.join(conditions)})", arrays
+    # In FTS5 a space means AND, and binds tighter than OR.
+    conditions = [" OR ".join(map(" ".join, alternatives)) for alternatives in codes]
+    return "FROM documents_words WHERE documents_words MATCH %s", [f"({') AND ('.join(conditions)})"]
+
+
+def _ids(required: Sequence[Alternatives], limit: int | None) -> list[int]:
+    query, parameters = _matching(required)
+    return [pk for (pk,) in sql.rows(f"SELECT rowid {query}{'' if limit is None else f' LIMIT {limit:d}'}", parameters)]
 
 
 def candidates(tokens: Sequence[str], *, limit: int | None = None) -> list[int]:
     """Ids of documents that may hold all these tokens, in no order."""
-    if not tokens:
-        return []
-    query, parameters = _matching(tokens)
-    return [pk for (pk,) in sql.rows(f"SELECT rowid {query}{'' if limit is None else f' LIMIT {limit:d}'}", parameters)]
+    return _ids([[tokens]], limit) if tokens else []
 
 
 def count(tokens: Sequence[str]) -> int:
     """How many documents may hold all these tokens."""
-    query, parameters = _matching(tokens)
+    query, parameters = _matching([[tokens]])
     return sql.rows(f"SELECT count(*) {query}", parameters)[0][0] if tokens else 0
 
 
-def newest_first(tokens: Sequence[str], start: int, end: int) -> Iterator[list[int]]:
+def newest_first(required: Sequence[Alternatives], start: int, end: int) -> Iterator[list[int]]:
     """Candidates in groups, each older than the one before, that together cover at least [start, end)."""
-    yield from _narrow(tokens, [], start, end, _PERIODS)
+    if required:
+        yield from _narrow(required, [], start, end, _PERIODS)
 
 
 def _narrow(
-    tokens: Sequence[str], period: list[str], start: int, end: int, finer: Sequence[int]
+    required: Sequence[Alternatives], period: list[Alternatives], start: int, end: int, finer: Sequence[int]
 ) -> Iterator[list[int]]:
-    found = candidates([*tokens, *period], limit=_FEW + 1 if finer else None)
+    found = _ids([*required, *period], _FEW + 1 if finer else None)
     if len(found) > _FEW and finer:
         width = finer[0]
         for at in range((end - 1) // width * width, start - width, -width):
-            yield from _narrow(tokens, [_period(width, at)], max(at, start), min(at + width, end), finer[1:])
+            yield from _narrow(required, [[[_period(width, at)]]], max(at, start), min(at + width, end), finer[1:])
     elif found:
         yield found
 
 
 def holds(tokens: Sequence[str], phrase: Sequence[str]) -> bool:
     """Whether `phrase` is a contiguous run of `tokens`."""
-    return f"\0{chr(0).join(phrase)}\0" in f"\0{chr(0).join(tokens)}\0"
+    return _spaced(phrase) in _spaced(tokens)
+
+
+def _spaced(tokens: Sequence[str]) -> str:
+    return f" {' '.join(_filed(tokens))} "

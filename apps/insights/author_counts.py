@@ -11,7 +11,7 @@ from apps.insights.periods import Sample
 from apps.markets.coins import MARKET_ID
 from apps.sentiment.storage import selections
 from apps.sentiment.storage.mentions import SCORE_UNIT
-from ml.text.tokens import words
+from ml.text.whole_words import whole_words
 
 NO_COIN = MARKET_ID
 """Counted for documents that name no coin, so that all the talk is in the tally."""
@@ -39,7 +39,7 @@ def read_sample(sample: Sample, window: int) -> list[list[AuthorPosts]]:
         author, title, text = documents[pk]
         by_author = windows[(published - sample.period.start) // window]
         posts = by_author.setdefault(author or (pk,), AuthorPosts(set(), set(), []))
-        posts.words.update(words(key_words.opening(title, text)))
+        posts.words.update(whole_words(key_words.opening(title, text)))
         posts.coins.update(coins.get(pk, (NO_COIN,)))
         posts.scores.append(score / SCORE_UNIT)
     return [list(windows[number].values()) for number in sorted(windows)]

@@ -9,7 +9,8 @@ from apps.sentiment import editions
 from apps.sentiment.reading.texts import Term
 from ml.text.content import is_content
 from ml.text.lexicon import base_lexicon, is_negated
-from ml.text.tokens import tokens, words
+from ml.text.tokens import join, tokens, words
+from ml.text.whole_words import whole_words
 
 OPENING = 400
 """Only this many characters of a document are searched for words: the cost grows with the square of the length."""
@@ -54,8 +55,8 @@ def shares(text: str, terms: Sequence[Term], *, positive: bool) -> dict[str, flo
 
 def _spelling(term: Term) -> str:
     """One spelling for a term, such as "🚀" for a run of them. Empty for a mere function word."""
-    found = words(term["term"])
-    name = found[0] if len(set(found)) == 1 else " ".join(found)
+    found = whole_words(term["term"])
+    name = found[0] if len(set(found)) == 1 else join(found)
     return name if name != "no" and (name in base_lexicon() or name == "up" or any(map(is_content, found))) else ""
 
 

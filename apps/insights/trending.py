@@ -20,6 +20,7 @@ from apps.sentiment.reading.series import kind_mask
 from apps.sentiment.storage import revisions
 from ml.text.coins import search_terms
 from ml.text.content import is_content
+from ml.text.tokens import join
 
 LIMIT, MAX_LIMIT = 20, 100
 TRAILING = 28 * clock.DAY
@@ -91,7 +92,8 @@ def trending(
     ]
     # A coin that is listed also accounts for the parts of its name, such as "inu".
     parts = (word for pk, _ in coins for term in search_terms(specs[pk]) for word in term.split())
-    unwanted = _CALENDAR.union(parts, *map(search_terms, specs.values()))
+    names = (join(term.split()) for spec in specs.values() for term in search_terms(spec))
+    unwanted = _CALENDAR.union(parts, names)
     words = [
         (word, excess)
         for word, excess in usual_words.outliers(author_counts.word_counts(recent_posts), density=density)

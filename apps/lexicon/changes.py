@@ -9,7 +9,7 @@ from apps.documents.records import KINDS
 from apps.lexicon.models import MAX_TERM_LENGTH
 from apps.markets.coins import coin_ids
 from apps.tables.rows import shown
-from ml.text.tokens import MARKS, STOPS, URL, USER, tokens, words
+from ml.text.tokens import MARKS, STOPS, URL, USER, join, tokens, words
 
 MAX_VALENCE = 4
 MAX_TERM_WORDS = 8
@@ -83,8 +83,8 @@ def clean_term(text: str) -> str:
     read = tokens(text)
     places = [place for place, token in enumerate(read) if token not in MARKS]
     parts = [read[place] for place in places]
-    term = " ".join(parts)
-    if len(term) > MAX_TERM_LENGTH or len(parts) > MAX_TERM_WORDS:
+    term = join(parts)
+    if len(term) > MAX_TERM_LENGTH or len(term.split(" ")) > MAX_TERM_WORDS:
         problem = too_long
     elif not term or words(term) != parts:
         problem = f"{shown(text)} has no word or emoji that scorers read."

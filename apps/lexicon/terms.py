@@ -8,7 +8,7 @@ from apps.lexicon import versions
 from apps.lexicon.changes import Key
 from apps.lexicon.models import MAX_TERM_LENGTH
 from ml.text.lexicon import base_lexicon, crypto_lexicon
-from ml.text.tokens import words
+from ml.text.tokens import join, words
 
 PAGE_SIZE = 1_000
 MAX_PAGE_SIZE = 50_000
@@ -54,7 +54,7 @@ def find_terms(state: versions.State, *, q: str = "", origin: str | None = None)
         raise Invalid(f"The origins are {', '.join(ORIGINS)}.", field="origin")
     if len(q) > MAX_TERM_LENGTH:
         raise Invalid(f"A search may have {MAX_TERM_LENGTH} characters.", field="q")
-    base, wanted = base_lexicon(), " ".join(words(q)) or q.strip()
+    base, wanted = base_lexicon(), join(words(q)) or q.strip()
     entries: list[tuple[Key, float, Origin]] = [(key, state[key], "override") for key in sorted(state, key=Key.order)]
     entries += [entry for entry in _shipped() if entry[0] not in state]
     rows = [

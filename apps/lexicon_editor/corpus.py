@@ -14,7 +14,7 @@ from apps.markets.coins import MARKET_ID
 from apps.sentiment.storage import selections
 from apps.sentiment.storage.mentions import SCORE_UNIT
 from ml.text.phrases import Phrases
-from ml.text.tokens import spans, tokens
+from ml.text.tokens import spans, tokens, words
 
 _AT_ONCE = 200
 _CONTEXT = 90
@@ -74,7 +74,7 @@ class Finder:
     """Finds terms where an override of them would apply."""
 
     def __init__(self, terms: Iterable[str]) -> None:
-        self._phrases = Phrases(dict.fromkeys(terms, True), across_commas=True)
+        self._phrases = Phrases({" ".join(words(term)): True for term in terms}, across_commas=True)
 
     def holds(self, text: str) -> bool:
         return any(self._phrases.find(tokens(text)))
@@ -86,7 +86,7 @@ class Finder:
         start, end = where[first][0], where[last - 1][1]
         before, after = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
         if start > _CONTEXT:
-            before = "… " + before.partition(" ")[2]
+            before = "… " + before.split(" ", 1)[-1]
         if len(text) > end + _CONTEXT:
-            after = after.rpartition(" ")[0] + " …"
+            after = after.rsplit(" ", 1)[0] + " …"
         return LexiconExcerpt(text=before + text[start:end] + after, start=len(before), end=len(before) + end - start)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from apps.documents import search
 from apps.lexicon_editor import corpus
+from ml.text.tokens import words
 
 _MOST_IDS = 30_000
 _MOST_READ = 5_000
@@ -25,7 +26,7 @@ class Occurrences(NamedTuple):
 
 def occurrences(term: str, *, examples: int, checked: int) -> Occurrences:
     """The index counts a word. It does not keep order, so for a phrase up to `checked` of its finds are read."""
-    parts, finder = term.split(" "), corpus.Finder([term])
+    parts, finder = words(term), corpus.Finder([term])
     ids = search.candidates(parts, limit=_MOST_IDS)
     total = len(ids) if len(ids) < _MOST_IDS else search.count(parts)
     order = corpus.shuffled(ids, _MOST_READ)

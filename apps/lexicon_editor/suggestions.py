@@ -13,11 +13,13 @@ from apps.lexicon.models import Dismissal
 from apps.lexicon_editor import corpus
 from apps.markets.coins import coin_specs
 from apps.sentiment.storage import selections
+from ml.text.caches import WordCache
 from ml.text.coins import search_terms
 from ml.text.content import is_content
 from ml.text.lexicon import base_lexicon
 from ml.text.phrases import Phrases
-from ml.text.tokens import MARKS, STOPS, tokens, written
+from ml.text.tokens import MARKS, STOPS, join, tokens, words, written
+from ml.text.whole_words import word_sizes
 
 SHOWN = 40
 MOST_DOCUMENTS = 12_000
@@ -86,20 +88,18 @@ def _newest(kind: str | None) -> Iterator[corpus.Text]:
 def _unknown_terms(documents: list[corpus.Text], state: versions.State) -> dict[str, list[int]]:
     """Words and pairs of words that are no part of a known term or coin's name, with the documents that hold each."""
     coins = {term for coin in coin_specs().values() for term in search_terms(coin)}
-    known = Phrases(dict.fromkeys([*base_lexicon(), *coins, *(key.term for key in state)], True))
+    overridden = [" ".join(words(key.term)) for key in state]
+    known = Phrases(dict.fromkeys([*base_lexicon(), *coins, *overridden], True))
     holders: defaultdict[str, list[int]] = defaultdict(list)
-    content: dict[str, bool] = {}
+    content = WordCache(lambda word: word not in MARKS and is_content(word))
     capitals: defaultdict[str, int] = defaultdict(int)
     for place, document in enumerate(documents):
         read = tokens(document.text)
         _count_capitals(read, written(document.text), capitals)
-        for token in read:
-            if token not in content:
-                content[token] = token not in MARKS and is_content(token)
-        free = [token if content[token] else "" for token in read]
-        for start, end, _ in known.find(read):
-            free[start:end] = [""] * (end - start)
-        for term in {*filter(None, free), *(f"{one} {two}" for one, two in pairwise(free) if one and two)}:
+        for start, end, _ in known.find(read.copy()):
+            read[start:end] = ["."] * (end - start)
+        free = [word if content[word] else "" for word, _ in word_sizes(read)]
+        for term in {*filter(None, free), *(join([one, two]) for one, two in pairwise(free) if one and two)}:
             holders[term].append(place)
     return {
         term: places

@@ -162,7 +162,8 @@ def written(text: str) -> list[str]:
 
 def join(forms: list[str]) -> str:
     """Tokens as a text again. It reads the same, but need not split the same."""
-    return _SPACE_IN_CJK.sub("", " ".join(forms)).replace(_LINE_BREAK, "\n")
+    text = " ".join(forms).replace(_LINE_BREAK, "\n")
+    return text if text.isascii() else _SPACE_IN_CJK.sub("", text)
 
 
 def spans(text: str) -> list[tuple[int, int]]:

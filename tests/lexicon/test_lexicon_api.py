@@ -19,6 +19,15 @@ def overrides(api, **query):
     return {row["term"]: row["valence"] for row in api.results("lexicon", origin="override", **query)}
 
 
+def test_a_term_without_spaces_is_kept_as_written_and_rescores_the_texts_that_hold_it(api):
+    publish(record("比特币今天遇到紫色海象了"))
+    before = api.results("documents")[0]["score"]
+    edit(api, ("紫色海象", -4))
+    publishing.catch_up()
+    assert overrides(api) == {"紫色海象": -4}
+    assert api.results("documents")[0]["score"] < min(before, -0.4)
+
+
 def test_an_edit_makes_a_version_that_rescores_only_what_it_touches(api, travel):
     publish(record(f"Bitcoin has a PURPLE WALRUS {filler(1)}"), record(f"Bitcoin {filler(2)}"))
     before, then = api.results("sentiment", **DAY), clock.now().isoformat()

@@ -12,6 +12,7 @@ from apps.core import clock, sql
 from apps.core.errors import Invalid
 from apps.documents import reading, search
 from apps.documents.models import Source
+from apps.documents.queries import Query, parse_query
 from apps.documents.reading import DOCUMENTS
 from apps.documents.records import METRICS
 from apps.markets.coins import MARKET_ID, coin_ids
@@ -20,10 +21,8 @@ from apps.sentiment.reading.series import kind_mask
 from apps.sentiment.reading.texts import LABELS, CoinScore, Label
 from apps.sentiment.storage import selections
 from apps.sentiment.storage.mentions import SCORE_UNIT
-from ml.text.tokens import words
 
 PAGE_SIZE, MAX_PAGE_SIZE = 50, 500
-MAX_QUERY_LENGTH = 200
 _MOST_CHECKED = 5_000
 """A search that has ruled out this many documents ends its page early."""
 _CURSOR = re.compile(r"([0-9]{1,11})-([0-9]{1,18})")
@@ -71,7 +70,7 @@ def find_documents(
     cursor: str | None = None,
     limit: int = PAGE_SIZE,
 ) -> DocumentPage:
-    """Documents that mention any of the coins and hold every word of `q`, and its "quoted phrases" whole."""
+    """Documents that mention any of the coins and match the search `q`."""
     if not 1 <= limit <= MAX_PAGE_SIZE:
         raise Invalid(f"The limit must be from 1 to {MAX_PAGE_SIZE}.", field="limit")
     if start and end and start > end:
@@ -90,7 +89,7 @@ def find_documents(
         before,
     )
     if q.strip():
-        found, last = _search(where, _phrases(q), limit)
+        found, last = _search(where, parse_query(q), limit)
     else:
         found = where.newest(limit + 1)
         found, last = found[:limit], found[limit - 1] if len(found) > limit else None
@@ -138,21 +137,10 @@ def _source_id(name: str | None) -> int | None:
     return pk
 
 
-def _phrases(q: str) -> list[list[str]]:
-    if len(q) > MAX_QUERY_LENGTH:
-        raise Invalid(f"A search may have {MAX_QUERY_LENGTH} characters.", field="q")
-    parts = q.split('"')
-    loose = [[word] for part in parts[::2] for word in words(part)]
-    return [phrase for phrase in (*map(words, parts[1::2]), *loose) if phrase]
-
-
-def _search(
-    where: _Where, phrases: list[list[str]], limit: int
-) -> tuple[list[tuple[int, int]], tuple[int, int] | None]:
+def _search(where: _Where, query: Query, limit: int) -> tuple[list[tuple[int, int]], tuple[int, int] | None]:
     found = []
-    for checked, (place, text) in enumerate(_candidates(where, [word for phrase in phrases for word in phrase]), 1):
-        tokens = words(text)
-        if all(search.holds(tokens, phrase) for phrase in phrases):
+    for checked, (place, text) in enumerate(_candidates(where, query), 1):
+        if query.matches(text):
             found.append(place)
             if len(found) > limit:
                 return found[:limit], found[limit - 1]
@@ -161,10 +149,10 @@ def _search(
     return found, None
 
 
-def _candidates(where: _Where, tokens: list[str]) -> Iterator[tuple[tuple[int, int], str]]:
+def _candidates(where: _Where, query: Query) -> Iterator[tuple[tuple[int, int], str]]:
     newest = where._replace(source=None, kinds=kind_mask(None)).newest(1)
     oldest = selections.first_time(MARKET_ID) or 0
-    for ids in search.newest_first(tokens, max(where.low, oldest), newest[0][0] + 1) if newest else ():
+    for ids in search.newest_first(query.required, max(where.low, oldest), newest[0][0] + 1) if newest else ():
         places = iter(where.newest(len(ids), ids))
         while some := list(islice(places, 100)):
             # Searching a text that may not be shown would give it away word by word.

@@ -84,3 +84,24 @@ def test_steering_always_moves_its_own_way(kept, hidden, size, side):
     assert (scores_of(moved) - scores_of(kept))[0] * side > 0
     assert moved.min() >= 0
     assert moved.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("term", "plain", "negated"),
+    [
+        ("morsa", "El mercado de hoy es una morsa", "El mercado de hoy no es una morsa"),
+        ("morsa", "Hoje a reunião é no morsa", "Hoje a reunião não é morsa"),
+        ("морж", "Сегодня рынок морж", "Сегодня рынок не морж"),
+        ("mors", "Bugün piyasa çok mors", "Bugün piyasa çok mors değil"),
+        ("海象", "未来不断有新的海象", "今天不是海象"),
+        ("セイウチ", "今日はセイウチです", "今日はセイウチではない"),
+        ("바다코끼리", "오늘은 바다코끼리입니다", "오늘은 바다코끼리가 아니다"),
+    ],
+)
+def test_overrides_and_their_negation_in_other_languages(term, plain, negated):
+    def read(*overrides):
+        return Reader(load_scorer("neural"), (), overrides).read([plain, negated], explain=True)
+
+    before, after = read(), read(Override(term, 3))
+    assert np.sign(after.score - before.score).tolist() == [1, -1]
+    assert term in [found["term"] for found in after.results()[0]["terms"]]
