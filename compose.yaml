@@ -18,7 +18,7 @@ x-app: &app
     DATABASE_URL: postgres://cryptosent:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres/cryptosent
     REDIS_URL: redis://redis/0
   volumes:
-    - data:/data # models, uploads and secrets, which every service must share
+    - data:/data # caches models; holds the key pepper of a database made by 0.1.0
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}

@@ -1,4 +1,4 @@
-"""Hashes keyed with the installation's pepper: the database alone cannot confirm a guess at what was hashed."""
+"""Hashes keyed with the installation's pepper: without it, no one can confirm a guess at what was hashed."""
 
 from functools import lru_cache
 from hashlib import blake2b

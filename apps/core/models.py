@@ -30,3 +30,28 @@ class Pepper(models.Model):
 
     def __str__(self) -> str:
         return "key pepper"
+
+
+class Secret(models.Model):
+    """On PostgreSQL, a secret that the environment does not give, so that every machine has the same."""
+
+    name = models.CharField(max_length=20, primary_key=True, help_text="As in the settings.")
+    value = models.TextField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class FilePart(models.Model):
+    """A piece of a file that every machine can read."""
+
+    folder = models.CharField(max_length=200, help_text="Within the data folder.")
+    name = models.CharField(max_length=200, help_text="Within that folder.")
+    number = models.IntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["folder", "name", "number"], name="one_file_part")]
+
+    def __str__(self) -> str:
+        return f"{self.folder}/{self.name}, part {self.number}"

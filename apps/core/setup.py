@@ -1,5 +1,6 @@
 """Bringing the database up to date and filling a new one with defaults."""
 
+import os
 import sys
 from importlib import import_module
 
@@ -11,9 +12,11 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils.module_loading import module_has_submodule
 
-from apps.core import checks, locks, servers
+from apps.core import checks, locks, servers, shared_files, sql
 from apps.core.hashing import keyed_number
-from apps.core.models import Pepper, SetupStep
+from apps.core.models import Pepper, Secret, SetupStep
+
+_SHARED = "files shared"
 
 
 def ensure_set_up() -> None:
@@ -25,8 +28,14 @@ def ensure_set_up() -> None:
             if _is_behind():
                 print("Setting up the database...", file=sys.stderr)
                 call_command("migrate", verbosity=0, skip_checks=True)
-    seed()
+    share_secrets()
+    take_secrets()
     check_pepper()
+    seed()
+    if sql.is_postgres() and not SetupStep.objects.filter(name=_SHARED).exists():
+        with locks.held("setup", wait=True):
+            shared_files.share_all()
+            first_time(_SHARED)
 
 
 def seed() -> None:
@@ -53,6 +62,25 @@ def first_time(step: str) -> bool:
 def _is_behind() -> bool:
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def share_secrets() -> None:
+    """On PostgreSQL, the first machine's secrets go into the database, but for those that the environment gives."""
+    if sql.is_postgres():
+        # Whether a pepper that is already in use moves into the database is for its operator to choose.
+        for name in ["SECRET_KEY"] if Pepper.objects.exists() else ["SECRET_KEY", "KEY_PEPPER"]:
+            if not _in_environment(name):
+                Secret.objects.get_or_create(name=name, defaults={"value": getattr(settings, name)})
+
+
+def take_secrets() -> None:
+    for secret in Secret.objects.all():
+        if not _in_environment(secret.name):
+            setattr(settings, secret.name, secret.value)
+
+
+def _in_environment(name: str) -> bool:
+    return bool(os.environ.get(f"CRYPTOSENT_{name}", "").strip())
 
 
 def check_pepper() -> None:

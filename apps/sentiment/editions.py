@@ -7,6 +7,7 @@ import orjson
 from django.conf import settings
 from xxhash import xxh3_128_hexdigest
 
+from apps.core import shared_files
 from apps.core.errors import Invalid
 from apps.documents.records import METRICS
 from apps.lexicon import versions
@@ -71,4 +72,4 @@ def reader_for(edition: Edition, overrides: list[Override] | None = None) -> Rea
 
 @lru_cache(maxsize=8)
 def _reader(scorer: str, folder: str, coins: tuple[CoinSpec, ...], overrides: tuple[Override, ...]) -> Reader:
-    return Reader(scorers.load_scorer(scorer, settings.HOME / folder if folder else None), coins, overrides)
+    return Reader(scorers.load_scorer(scorer, shared_files.cached(folder) if folder else None), coins, overrides)

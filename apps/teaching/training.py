@@ -1,6 +1,5 @@
 """Fine-tuning and promotion. This loads TensorFlow, so only the `teach` command calls it."""
 
-import shutil
 from collections.abc import Callable
 from dataclasses import asdict
 from uuid import uuid4
@@ -9,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.module_loading import import_string
 
-from apps.core import locks
+from apps.core import locks, shared_files
 from apps.teaching import queue, versions
 from apps.teaching.labels import key_of
 from apps.teaching.lessons import TRAINERS, Lessons, with_text
@@ -18,7 +17,7 @@ from apps.teaching.promotion import judge
 from ml.text.tokens import words
 from ml.train.rntn.crypto import reference_sentences
 
-FOLDER = "models/scorers"
+FOLDER = shared_files.MODELS
 _LONGEST_PHRASE = 6  # words
 
 
@@ -61,6 +60,7 @@ def _train_and_judge(scorer: str, lessons: Lessons) -> ModelVersion:
     objection = figures.pop("objection")
     with transaction.atomic():
         if not objection:
+            shared_files.share(folder)
             versions.use(scorer=scorer, folder=folder)
         return ModelVersion.objects.create(
             scorer=scorer,
@@ -87,6 +87,5 @@ def _untaught(taught: list[str]) -> Callable[[str], bool]:
 
 def _remove_unpromoted() -> None:
     """Rejected weights, and any that a killed run left."""
-    kept = {settings.HOME / folder for folder in ModelVersion.objects.values_list("folder", flat=True)}
-    for path in set((settings.HOME / FOLDER).glob("*")) - kept:
-        shutil.rmtree(path, ignore_errors=True)
+    for folder in shared_files.listed(FOLDER) - set(ModelVersion.objects.values_list("folder", flat=True)):
+        shared_files.remove(folder)

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from django.conf import settings
-
-from apps.core import jobs
+from apps.core import jobs, shared_files
 from apps.core.errors import Conflict
 from apps.sentiment.models import ScorerChoice
 from ml.text.scorers import Scorer, load_scorer
@@ -16,7 +14,7 @@ def folder_in_use(scorer: str) -> str:
 
 
 def path_of(folder: str) -> Path | None:
-    return settings.HOME / folder if folder else None
+    return shared_files.cached(folder) if folder else None
 
 
 def load(scorer: str, folder: str) -> Scorer:

@@ -34,7 +34,8 @@ def import_waiting() -> None:
             upload.state, upload.result = State.FAILED, f"The import was cut off {MAX_ATTEMPTS} times. See the log."
         else:
             Upload.objects.filter(pk=upload.pk).update(state=State.RUNNING, attempts=upload.attempts + 1)
-            _attempt(upload)
+            with upload.at_hand():
+                _attempt(upload)
         upload.save(update_fields=["state", "result", "bad", "problems", "changed_at"])
         if upload.state != State.PREVIEW:
             stored_files.remove_file(upload)

@@ -1,11 +1,13 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
+from apps.core import shared_files
 from apps.documents.models import Content
 from apps.markets.models import Coin
 from apps.tables.options import Spelling
@@ -51,8 +53,15 @@ class Upload(models.Model):
         return self.file_name
 
     @property
-    def path(self) -> Path:
-        return uploads_folder() / str(self.pk) / self.file_name
+    def folder(self) -> str:
+        return f"{shared_files.UPLOADS}/{self.pk}"
+
+    @contextmanager
+    def at_hand(self) -> Iterator[None]:
+        """Within this, the file is at `self.path`."""
+        with shared_files.borrowed(self.folder) as folder:
+            self.path = folder / self.file_name
+            yield
 
     @property
     def first_day(self) -> date | None:
@@ -69,7 +78,3 @@ class Upload(models.Model):
     def spelling(self) -> Spelling:
         get = self.options.get
         return Spelling(get("mapping") or {}, get("timezone"), get("date_order"), get("decimal"), upload=True)
-
-
-def uploads_folder() -> Path:
-    return settings.HOME / "uploads"

@@ -33,7 +33,7 @@ class Preview:
 def preview(upload: Upload) -> Preview:
     shown = Preview(about="The start of the file is not enough for a preview. The import reads all of it.")
     try:
-        with glance():
+        with upload.at_hand(), glance():
             {Content.DOCUMENTS: _documents, Content.PRICES: _prices, Content.INDICATOR: _indicator}[
                 Content(upload.content)
             ](upload, shown)

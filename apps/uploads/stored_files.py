@@ -1,14 +1,14 @@
-"""Uploaded files on disk: taken in, and removed as soon as they have no use."""
+"""Uploaded files: taken in, and removed as soon as they have no use."""
 
 import re
-import shutil
 from datetime import timedelta
 
+from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
-from apps.core import clock
+from apps.core import clock, shared_files
 from apps.tables.streams import check_packing, glance
-from apps.uploads.models import HOLDING_A_FILE, State, Upload, uploads_folder
+from apps.uploads.models import HOLDING_A_FILE, State, Upload
 
 KEEP_FILE = timedelta(hours=1)
 KEEP_RESULT = timedelta(days=90)
@@ -20,19 +20,21 @@ def receive(upload: Upload, file: UploadedFile) -> None:
     upload.file_name = name.encode()[-120:].decode(errors="ignore") or "file"
     upload.size = file.size or 0
     upload.save()
+    path = settings.HOME / upload.folder / upload.file_name
     try:
-        upload.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with upload.path.open("wb") as target:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with path.open("wb") as target:
             target.writelines(file.chunks())
         with glance():
-            check_packing(upload.path)
+            check_packing(path)
+        shared_files.hand_over(upload.folder)
     except Exception:
         discard(upload)
         raise
 
 
 def remove_file(upload: Upload) -> None:
-    shutil.rmtree(upload.path.parent, ignore_errors=True)
+    shared_files.remove(upload.folder)
 
 
 def discard(upload: Upload) -> None:
@@ -50,8 +52,6 @@ def tidy() -> None:
     if old.exists():
         old.delete()
     # Listed before the rows are read: a folder is made only after its row.
-    folders = list(uploads_folder().glob("*"))
-    wanted = {str(pk) for pk in Upload.objects.filter(state__in=HOLDING_A_FILE).values_list("pk", flat=True)}
-    for folder in folders:
-        if folder.name not in wanted:
-            shutil.rmtree(folder, ignore_errors=True)
+    folders = shared_files.listed(shared_files.UPLOADS)
+    for folder in folders - {upload.folder for upload in Upload.objects.filter(state__in=HOLDING_A_FILE).only("pk")}:
+        shared_files.remove(folder)

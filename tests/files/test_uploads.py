@@ -6,13 +6,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 from django.test import Client
 
+from apps.core import shared_files
 from apps.documents.models import Document
 from apps.markets import indicators
 from apps.markets.coins import get_coin
 from apps.markets.models import Candle
 from apps.tables import streams
 from apps.uploads import job, size_limit
-from apps.uploads.models import State, Upload, uploads_folder
+from apps.uploads.models import State, Upload
 
 ADD = "/admin/uploads/upload/add/"
 POSTS = "date,text\n2023-06-14,Bitcoin <script>alert(1)</script> soars\n<b>never</b>,Ether sinks\n"
@@ -35,7 +36,11 @@ def press(client, button, **fields):
 
 
 def files():
-    return [path for path in uploads_folder().rglob("*") if path.is_file()]
+    found = []
+    for folder in shared_files.listed(shared_files.UPLOADS):
+        with shared_files.borrowed(folder) as path:
+            found += path.iterdir()
+    return found
 
 
 def test_documents_are_previewed_then_imported_in_the_background(admin_client):

@@ -17,8 +17,9 @@ from django.db import OperationalError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from apps.core import clock, sql
+from apps.core import clock, shared_files, sql
 from apps.core.errors import Conflict, Invalid
+from apps.core.models import Secret
 from apps.documents import search
 from apps.operations.backups import FOLDERS, FORMAT, MANIFEST, tables
 
@@ -43,8 +44,11 @@ def restore(file: IO[bytes], *, replace: bool, say: Callable[[str], None] = lamb
                 for table in in_the_way:
                     sql.rows(connection.SchemaEditorClass.sql_delete_table % {"table": f'"{table}"'})
                 _load(archive, migrations, say)
+                if sql.is_postgres() and not os.environ.get("CRYPTOSENT_KEY_PEPPER", "").strip():
+                    Secret.objects.update_or_create(name="KEY_PEPPER", defaults={"value": manifest["key_pepper"]})
             _adopt_pepper(manifest["key_pepper"], Path(staging))
             _adopt_files(Path(staging, "files"))
+            shared_files.share_all()
     except (BadZipFile, zlib.error, EOFError) as error:
         raise Invalid(f"The backup is damaged, or is no backup ({error}). Nothing was changed.") from None
     return manifest["made_at"]

@@ -15,6 +15,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from apps.core import clock, setup, sql
 from apps.core.errors import Conflict, NotFound
+from apps.core.models import Secret
 from apps.operations.backups import FOLDERS, FORMAT, MANIFEST, tables
 
 
@@ -35,7 +36,10 @@ def write(output: IO[bytes]) -> None:
         raise NotFound("There is nothing to back up here. Check CRYPTOSENT_HOME and DATABASE_URL.")
     if unknown := [name for name in applied if name not in loader.graph.nodes]:
         raise Conflict(f"This database is from a later release: it has the migration {'.'.join(unknown[0])}.")
-    setup.check_pepper()
+    # A database of the first release holds the pepper's fingerprint elsewhere, and has no secrets.
+    if Secret._meta.db_table in connection.introspection.table_names():
+        setup.take_secrets()
+        setup.check_pepper()
     with _snapshot(), ZipFile(output, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         # Straight after the snapshot: a file is there before any row names it, but an upload goes once it is imported.
         for folder in FOLDERS:

@@ -1,0 +1,69 @@
+"""Processes that share PostgreSQL and Redis, and no folder."""
+
+import copy
+import re
+
+import httpx
+import pytest
+
+from tests.support.installation import eventually
+
+pytestmark = [pytest.mark.hosted, pytest.mark.slow]
+
+TEACH = """
+from apps.teaching import training
+from apps.teaching.promotion import judge
+from dataclasses import replace
+from tests.teaching.test_promotion import copy_shipped, teach_slang
+teach_slang()
+training.import_string = lambda path: copy_shipped
+training.judge = lambda **models: replace(judge(**models), objection="")
+print(training.fine_tune("rntn"))
+"""
+HEADLINES = "published_at,title\n2024-03-05T09:00:00Z,Bitcoin soars to a record\n"
+
+
+def on_another_machine(installation, home):
+    other = copy.copy(installation)  # its processes are stopped with the first one's
+    other.home, other.env = home, installation.env | {"CRYPTOSENT_HOME": str(home)}
+    return other
+
+
+def upload(url, password):
+    with httpx.Client(base_url=url, trust_env=False, follow_redirects=True, timeout=60) as browser:
+
+        def submit(page, files=None, **fields):
+            fields["csrfmiddlewaretoken"] = browser.cookies["csrftoken"]
+            return browser.post(page.url, data=fields, files=files)
+
+        form = submit(browser.get("/admin/uploads/upload/add/"), username="admin", password=password)
+        preview = submit(form, {"file": ("news.csv", HEADLINES)}, content="documents")
+        assert "Bitcoin soars" in preview.text
+        submit(preview, source="news", content="documents", **{"import": "1"})
+
+
+def test_an_upload_a_fine_tuning_and_a_restore_reach_every_machine(installation, tmp_path):
+    installation.env["CRYPTOSENT_SCORER"] = "rntn"
+    web, worker, trainer = (on_another_machine(installation, tmp_path / name) for name in ("web", "worker", "trainer"))
+    password, key = re.findall(r"(?:password|key): +(\S+)", installation.run("first_admin").stdout)
+    assert "Promoted" in trainer.run("shell", "-v0", "-c", TEACH).stdout
+    worker.start("worker", "--queue", "default", "--processes", 1)
+    web.serve(command="web")
+    upload(web.url, password)
+
+    def served(machine):
+        day = {"coins": "BTC", "from": "2024-03-05", "to": "2024-03-06"}
+        return machine.client(key).get("sentiment", params=day).json()["results"][0]["volume"]
+
+    assert eventually(lambda: served(web), 60) == 1
+    assert len(list((worker.home / "models/scorers").iterdir())) == 1
+    assert not list(tmp_path.rglob("news.csv"))
+
+    web.run("backup", tmp_path / "backup.zip")
+    installation.stop()
+    restorer, new = (on_another_machine(installation, tmp_path / name) for name in ("restorer", "new"))
+    restorer.run("restore", tmp_path / "backup.zip", "--replace")
+    new.serve(command="web")
+    assert served(new) == 1
+    assert new.client(key).post("score", json={"texts": ["Bitcoin soars"]}).is_success
+    assert len(list((new.home / "models/scorers").iterdir())) == 1
