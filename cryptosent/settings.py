@@ -4,7 +4,7 @@ from importlib.metadata import distribution
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import django_stubs_ext
 import environ
@@ -27,6 +27,12 @@ def setting(name: str, parse: Any, default: str) -> Any:
 
 def flag(text: str) -> bool:
     return {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}[text.lower()]
+
+
+def header_text(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError
+    return text
 
 
 def items(text: str) -> list[str]:
@@ -182,6 +188,9 @@ if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if not PUBLIC_URL or urlsplit(PUBLIC_URL).hostname in LOOPBACK_HOSTS:
     SILENCED_SYSTEM_CHECKS = ["security.W004", "security.W008", "security.W012", "security.W016"]
+# Goes into the User-Agent, so that a service can reach the operator instead of blocking them.
+_site = "" if urlsplit(PUBLIC_URL).hostname in LOOPBACK_HOSTS else PUBLIC_URL
+CONTACT: str = setting("CONTACT", header_text, quote(_site, safe=":/"))
 if PUBLIC_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

@@ -39,7 +39,7 @@ def due() -> QuerySet[Delivery]:
 def send_due() -> list[threading.Thread]:
     """The scheduled job. It starts the senders and returns. Receivers that have been answering go first."""
     waiting = due().values_list("rule__key", "rule__url").annotate(tried=Min("failures"), since=Min("next_attempt_at"))
-    return _dispatcher.start([row[:2] for row in waiting.order_by("tried", "since")], _has_room)
+    return _dispatcher.start([row[:2] for row in waiting.order_by("tried", "since")])
 
 
 def _has_room(receiver: Receiver, running: Collection[Receiver]) -> bool:
@@ -55,7 +55,7 @@ def _serve(receiver: Receiver) -> None:
             return
 
 
-_dispatcher = Dispatcher("webhook", _serve)
+_dispatcher = Dispatcher("webhook", _serve, _has_room)
 
 
 def attempt(delivery: Delivery) -> bool:

@@ -1,5 +1,6 @@
 """Sources: their settings, their health, and trying one out."""
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -15,6 +16,7 @@ from django.utils.html import format_html
 from apps.collectors import credentials
 from apps.collectors.dry_run import try_source
 from apps.collectors.forms import form_for, has_documents
+from apps.collectors.headers import HIDDEN
 from apps.collectors.health import health
 from apps.collectors.interface import MARKET, Collector
 from apps.collectors.ledger import items_today
@@ -65,7 +67,9 @@ class SourceAdmin(admin.ModelAdmin):
         if collector is None:
             return [(None, {"fields": ["name", "kind", "owner", "credit"]}), text]
         settings = (
-            list(form_for(collector).declared_fields) if not obj or self.has_change_permission(request) else ["config"]
+            list(form_for(collector).declared_fields)
+            if not obj or self.has_change_permission(request)
+            else ["shown_config"]
         )
         spending = ["spent_today"] if collector is x.COLLECTOR else []
         return [
@@ -82,7 +86,7 @@ class SourceAdmin(admin.ModelAdmin):
         # What a service's terms demand is not for an admin to switch off.
         locked = ["credit"] if collector and collector.credit else []
         locked += ["share_text"] if obj and collector and not collector.share_text else []
-        return ["kind", "owner", "spent_today", *HEALTH_FIELDS, *locked]
+        return ["kind", "owner", "spent_today", "shown_config", *HEALTH_FIELDS, *locked]
 
     def has_delete_permission(self, request: HttpRequest, obj: Source | None = None) -> bool:
         """Documents count for ever, so a source that has any can only be switched off."""
@@ -158,6 +162,11 @@ class SourceAdmin(admin.ModelAdmin):
     @admin.display(description="Last problem")
     def last_problem(self, source: Source) -> str:
         return f"{_ago(source.last_error_at)}: {source.last_error}" if source.last_error_at else "-"
+
+    @admin.display(description="Settings")
+    def shown_config(self, source: Source) -> str:
+        hidden = {"headers": dict.fromkeys(source.config["headers"], HIDDEN)} if "headers" in source.config else {}
+        return json.dumps(source.config | hidden, ensure_ascii=False)
 
     @admin.display(description="Spent today")
     def spent_today(self, source: Source) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cached_property
 from time import sleep, time
 from typing import Any, Protocol
 
@@ -32,6 +33,10 @@ class Throttled(Wait):
     """The service itself said so."""
 
 
+class TurnOver(Exception):
+    """The source has had its time, and goes on from its last page in its next turn."""
+
+
 class Ledger(Protocol):
     """Allowances that all workers share."""
 
@@ -56,14 +61,20 @@ class Client:
         ledger: Ledger,
         *,
         pace_s: float,
-        coins: Sequence[str],
-        names_a_coin: Callable[[str], bool],
+        coins: Callable[[], Mapping[str, Sequence[str]]],
+        about_coins: Callable[[Sequence[str]], Sequence[bool]],
     ) -> None:
         self.session = session
         self.ledger = ledger
         self.pace_s = pace_s
-        self.coins = coins
-        self.names_a_coin = names_a_coin
+        self._coins = coins
+        self.about_coins = about_coins  # for each post of an open network, whether it would count for a coin
+        self.turn_over = False
+
+    @cached_property
+    def coins(self) -> Mapping[str, Sequence[str]]:
+        """The symbols of the active coins, largest first, each with the tickers that exchanges may know it by."""
+        return self._coins()
 
     def request(
         self, method: str, url: str, *, accept: Collection[int] = (), pace_s: float = 0, **options: Any
@@ -100,6 +111,8 @@ class Client:
             yield receive
 
     def _take_turn(self, url: str, pace_s: float) -> str:
+        if self.turn_over:
+            raise TurnOver
         host = outbound.check_url(url, ("http", "https", "ws", "wss")).netloc.decode()
         wait = self.ledger.reserve_turn(host, pace_s, MAX_SLEEP_S)
         if 0 < wait <= MAX_SLEEP_S:

@@ -28,7 +28,7 @@ def try_source(source: Source) -> Trial:
         with prepared(source) as run:
             for page in run.collector.collect(run.config, {}, run.client):
                 found, warning = _summary(source, page), page.warning or warning
-                if found or time.monotonic() > end:
+                if found or page.live or time.monotonic() > end:
                     break
     except Error:
         raise
@@ -57,5 +57,7 @@ def _summary(source: Source, page: Page) -> str:
     for series in page.series:
         if series.values:
             day, value = series.values[-1]
-            return f"{len(series.values)} days of {series.name}; {day} has {value:,.10g}."
+            return f"{len(series.values)} values of {series.name}; {day} has {value:,.10g}."
+    if page.listings:
+        return " ".join(f"{venue} trades {len(names)} coins." for venue, names in page.listings.items())
     return ""

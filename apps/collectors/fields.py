@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django import forms
 from django.core.validators import RegexValidator
@@ -16,9 +17,13 @@ MAX_LENGTH = 2_000
 class Text(forms.CharField):
     widget = forms.TextInput({"size": 70})
 
-    def __init__(self, initial: Any = None, help_text: str = "", pattern: str = "", hint: str = "") -> None:
+    def __init__(
+        self, initial: Any = None, help_text: str = "", pattern: str = "", hint: str = "", required: bool = True
+    ) -> None:
         validators = [RegexValidator(rf"\A{pattern}\Z", hint)] if pattern else []
-        super().__init__(initial=initial, help_text=help_text, max_length=MAX_LENGTH, validators=validators)
+        super().__init__(
+            initial=initial, help_text=help_text, max_length=MAX_LENGTH, validators=validators, required=required
+        )
 
 
 class Url(Text):
@@ -27,7 +32,8 @@ class Url(Text):
     def validate(self, value: str) -> None:
         super().validate(value)
         try:
-            outbound.check_url(value, self.schemes)
+            if value:
+                outbound.check_url(value, self.schemes)
         except outbound.Blocked as error:
             raise forms.ValidationError(str(error)) from None
 
@@ -37,6 +43,15 @@ class BaseUrl(Url):
 
     def clean(self, value: Any) -> str:
         return super().clean(value).rstrip("/")
+
+
+class TimeZone(Text):
+    def validate(self, value: str) -> None:
+        super().validate(value)
+        try:
+            ZoneInfo(value)
+        except (KeyError, ValueError, OSError):
+            raise forms.ValidationError("Give a zone's IANA name, such as Asia/Seoul.") from None
 
 
 class Words(Text):

@@ -7,8 +7,10 @@ from typing import Any
 from django import forms
 from django.forms.utils import pretty_name
 
+from apps.collectors.headers import with_stored
 from apps.collectors.interface import Collector
 from apps.documents.models import Source
+from apps.documents.sources import free_name
 
 PREFIX = "setting_"
 LONGEST_INTERVAL = timedelta(days=7)
@@ -21,14 +23,24 @@ class SourceForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        stored = self.instance.config if isinstance(self.instance.config, dict) else {}
-        self.initial.update({PREFIX + name: value for name, value in stored.items()})
+        self.stored = self.instance.config if isinstance(self.instance.config, dict) else {}
+        self.initial.update({PREFIX + name: value for name, value in self.stored.items()})
+
+    def clean_name(self) -> str:
+        if "name" in self.changed_data:
+            free_name(self.cleaned_data["name"])
+        return self.cleaned_data["name"]
 
     def clean_poll_every(self) -> timedelta:
         every, shortest = self.cleaned_data["poll_every"], min(self.collector.every / 2, timedelta(seconds=30))
         if not shortest <= every <= LONGEST_INTERVAL:
             raise forms.ValidationError(f"Choose from {shortest.seconds} seconds to {LONGEST_INTERVAL.days} days.")
         return every
+
+    def clean_setting_headers(self) -> dict[str, str]:
+        # Otherwise an admin could learn a saved secret by pointing the source at a site of their own.
+        stored = {} if PREFIX + "url" in self.changed_data else self.stored.get("headers", {})
+        return with_stored(self.cleaned_data[PREFIX + "headers"], stored)
 
     def clean(self) -> None:
         super().clean()

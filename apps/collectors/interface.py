@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import date, timedelta
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +12,7 @@ from django import forms
 
 from apps.collectors.client import Client
 from apps.collectors.errors import CollectorError
+from apps.core.clock import DAY
 from apps.documents.records import Record, Span
 
 if TYPE_CHECKING:
@@ -42,11 +43,13 @@ class Settings(forms.Form):
 
 
 class Series(NamedTuple):
-    """Days of one indicator. Without a coin it is market-wide."""
+    """Values of one indicator, each by the start of its period. Without a coin it is market-wide."""
 
     name: str
     coin: str | None
     values: Sequence[tuple[date, float]]
+    period: int = DAY
+    provider: str = ""  # by default, the collector
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,10 @@ class Page:
     bars: Sequence[Bar] = ()
     tickers: Sequence[Ticker] = ()
     series: Sequence[Series] = ()
+    listings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by exchange, its tickers with their names
     warning: str = ""  # shown with the source's health; the poll still counts as a success
+    due_at: datetime | None = None  # when there will be more, if that is sooner than the next poll
+    live: bool = False  # from a stream that has reached the present
 
 
 class Lookup(NamedTuple):
@@ -88,6 +94,7 @@ class Collector:
     collect: Callable[[Config, Cursor, Client], Iterator[Page]]
     every: timedelta
     pace_s: float = 1.0  # between two requests to one host, over all workers
+    stays_open: bool = False  # a stream: its pages never end
     refresh: Refresh | None = None
     retention_days: int | None = None  # for a new source; None keeps text
     context: str = "crypto"  # "general" for an open network, where a post must be about crypto to count

@@ -1,11 +1,12 @@
 """Rate limits and spending, kept in the database so that they hold across workers and restarts."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from django.db import transaction
+from django.db import connections, transaction
 
 from apps.collectors.models import HostLimit, Spending
 from apps.core import clock
@@ -14,8 +15,24 @@ Row = TypeVar("Row", HostLimit, Spending)
 
 
 class DatabaseLedger:
+    """The threads of one poll may share a ledger, as long as the poll itself waits for them."""
+
+    def __init__(self) -> None:
+        self._connection, self._lock = connections["default"], threading.Lock()
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        """Lend the poll's database connection, or each thread would open one more."""
+        with self._lock:
+            connections["default"] = self._connection
+            self._connection.inc_thread_sharing()
+            try:
+                yield
+            finally:
+                self._connection.dec_thread_sharing()
+
     def reserve_turn(self, host: str, pace_s: float, within_s: float) -> float:
-        with _locked(HostLimit, host=host) as limit:
+        with self._connected(), _locked(HostLimit, host=host) as limit:
             now = time.time()
             wait = max(0.0, limit.next_turn - now)
             if wait <= within_s:
@@ -24,11 +41,12 @@ class DatabaseLedger:
 
     def hold(self, host: str, seconds: float) -> None:
         until = time.time() + seconds
-        with _locked(HostLimit, host=host) as limit:
+        with self._connected(), _locked(HostLimit, host=host) as limit:
             limit.next_turn, limit.held_until = max(limit.next_turn, until), max(limit.held_until, until)
 
     def held_for(self, host: str) -> float:
-        limit = HostLimit.objects.filter(host=host).first()
+        with self._connected():
+            limit = HostLimit.objects.filter(host=host).first()
         return max(0.0, limit.held_until - time.time()) if limit else 0.0
 
     def reserve_items(self, service: str, *, least: int, most: int, ceiling: int) -> int:

@@ -1,13 +1,17 @@
 """Setting a source's collector up to run, and putting what goes wrong into words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+from cachetools.func import ttl_cache
+
 from apps.collectors.client import Client, Wait
 from apps.collectors.credentials import credential
 from apps.collectors.errors import CollectorError
+from apps.collectors.headers import keep_out_of_messages
 from apps.collectors.interface import Collector, Config
 from apps.collectors.ledger import DatabaseLedger
 from apps.collectors.parsing import printable
@@ -15,10 +19,10 @@ from apps.collectors.registry import COLLECTORS
 from apps.core import outbound
 from apps.core.redaction import redact
 from apps.documents.models import Source
-from apps.markets.coins import coin_specs
+from apps.markets.coins import coin_specs, tickers_of
+from ml.text.batches import tokenise
 from ml.text.coins import CoinSpec
 from ml.text.mentions import CoinFinder
-from ml.text.tokens import tokens
 
 EXPECTED = (outbound.OutboundError, CollectorError, Wait)
 MAX_MESSAGE_LENGTH = 1_000
@@ -38,17 +42,25 @@ def prepared(source: Source) -> Iterator[Run]:
     config = collector.settings.load(source.config)
     for name in collector.credentials:
         credential(name)
-    specs = tuple(coin_specs().values())
-    finder = _finder(specs)
-    with outbound.Session() as session:
+    headers = getattr(config, "headers", {})
+    keep_out_of_messages(headers)
+    # A stream stays open, and must notice new coins.
+    finder = ttl_cache(ttl=60)(lambda: _finder(tuple(coin_specs().values())))
+    with outbound.Session(config.url if headers else "", headers) as session:
         client = Client(
             session,
             DatabaseLedger(),
             pace_s=collector.pace_s,
-            coins=[spec.symbol for spec in specs],
-            names_a_coin=lambda text: bool(finder.find(text, tokens(text))),
+            coins=tickers_of,
+            about_coins=lambda texts: _about_coins(finder(), texts) if texts else [],
         )
         yield Run(collector, config, client)
+
+
+def _about_coins(finder: CoinFinder, texts: Sequence[str]) -> list[bool]:
+    batch = tokenise(texts)
+    mentions = finder.find_all(batch)
+    return np.isin(np.arange(len(texts)), batch.text_of[mentions.start[mentions.coin >= 0]]).tolist()
 
 
 @lru_cache(maxsize=1)

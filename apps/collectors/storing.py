@@ -15,8 +15,9 @@ from apps.documents.erasure import erase
 from apps.documents.identity import global_key
 from apps.documents.models import Document, Source
 from apps.documents.records import Record
-from apps.markets import candles, indicators
+from apps.markets import candles, indicators, listings
 from apps.markets.coins import coin_ids
+from apps.markets.exchanges import STEPS
 from apps.spreads import quotes
 
 logger = logging.getLogger(__name__)
@@ -53,18 +54,20 @@ def store_page(source: Source, page: Page) -> None:
             erase(Document.objects.filter(kind=source.kind, author__in=authors))
         if page.bars or page.series or page.tickers:
             _store_market_data(source, page)
+        for venue, names in page.listings.items():
+            listings.store(venue, names)
 
 
 def _store_market_data(source: Source, page: Page) -> None:
     coins = coin_ids()
     for (venue, coin, quote, interval), group in groupby(page.bars, lambda bar: bar[:4]):
-        bars = [candles.Bar(clock.epoch(bar.start), *bar[5:]) for bar in group]
-        candles.store(coins[coin], bars, interval=clock.INTERVALS[interval], venue=venue, quote=quote, volume_unit=coin)
-    for name, symbol, values in page.series:
+        if coin in coins:
+            bars = [candles.Bar(clock.epoch(bar.start), *bar[5:]) for bar in group]
+            candles.store(coins[coin], bars, interval=STEPS[interval], venue=venue, quote=quote, volume_unit=coin)
+    for name, symbol, values, period, provider in page.series:
         if values and (symbol is None or symbol in coins):
-            indicators.store(
-                name, coins[symbol] if symbol else None, values, provider=source.collector, credit=source.credit
-            )
+            coin_id, provider = coins[symbol] if symbol else None, provider or source.collector
+            indicators.store(name, coin_id, values, provider=provider, credit=source.credit, period=period)
     if page.tickers:
         quotes.store(page.tickers)
 

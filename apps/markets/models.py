@@ -99,6 +99,21 @@ class Candle(models.Model):
         return f"{self.coin} {self.start:%Y-%m-%d %H:%M} at {self.venue}"
 
 
+class Listing(models.Model):
+    """A ticker that has a spot market at an exchange."""
+
+    venue = models.CharField(max_length=50)
+    symbol = models.CharField(max_length=30)
+    name = models.CharField(max_length=100, blank=True)
+    first_seen = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["venue", "symbol"], name="one_listing")]
+
+    def __str__(self) -> str:
+        return f"{self.symbol} at {self.venue}"
+
+
 class Indicator(models.Model):
     """One provider's series, about a coin or the whole market."""
 

@@ -39,16 +39,17 @@ class Driver:
     def __init__(self, name, known=("BTC", "ETH"), **settings):
         self.collector = COLLECTORS[name]
         self.config = self.collector.settings.load(settings)
-        self.coins = known
+        self.coins = known if isinstance(known, dict) else {coin: (coin,) for coin in known}
         self.ledger = Tally()
         self.cursor = {}
         self.pages = []
 
     def client(self, session):
-        def names_a_coin(text):
-            return "bitcoin" in text.lower() or "ethereum" in text.lower()
+        def about_coins(texts):
+            return ["bitcoin" in text.lower() or "ethereum" in text.lower() for text in texts]
 
-        return Client(session, self.ledger, pace_s=self.collector.pace_s, coins=self.coins, names_a_coin=names_a_coin)
+        pace_s = self.collector.pace_s
+        return Client(session, self.ledger, pace_s=pace_s, coins=lambda: self.coins, about_coins=about_coins)
 
     def poll(self, pages=None):
         """Returns the records of this poll, which is stopped after `pages` pages."""
@@ -57,6 +58,8 @@ class Driver:
             for page in islice(self.collector.collect(self.config, self.cursor, self.client(session)), pages):
                 self.pages.append(page)
                 self.cursor = json.loads(json.dumps(page.cursor))
+                if page.live:
+                    break
         return [record for page in self.pages[first:] for record in page.records]
 
     def look_up(self, ids):

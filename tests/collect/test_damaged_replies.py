@@ -17,9 +17,10 @@ from apps.markets import exchanges
 from apps.markets.models import Candle, IndicatorValue
 from apps.spreads.models import Quote
 from tests.collect.driver import Driver
-from tests.collect.test_every_collector import CASES
+from tests.collect.test_every_collector import CASES, collector_of
 from tests.files.test_fuzz import VALUES, damaged
 from tests.guards.odd import EFFORT
+from tests.mocks.derivatives import Derivatives
 from tests.mocks.markets import Bitstamp, Coinbase, Indicators, Kraken
 
 
@@ -71,7 +72,7 @@ def test_damaged_posts(name, start, db, monkeypatch):
         mock.delete(mock.add()[0])
         mock.close_account("someone")
         mock.encode = lambda event: json.dumps(spoiled(chance, event))
-    first_polls(name, **settings(mock))
+    first_polls(collector_of(name), **settings(mock))
     assert Document.objects.exists()
 
 
@@ -84,6 +85,21 @@ def test_damaged_indicators(name, start, db):
     rows = IndicatorValue.objects.values_list("start", "value")
     most = 100 if name == "fear_greed" else 2**53
     assert rows and all(start.year > 2000 and 0 <= value <= most for start, value in rows)
+
+
+def test_damaged_funding_and_volatility(start, db):
+    mock = start(Derivatives())
+    mock.days, funding = 3, {"urls": {"krakenfutures": f"{mock.url}/"}}
+    Driver("funding", **funding).poll()  # the list of markets is read once, and is whole
+    damage_replies(mock, random.Random(1))
+    first_polls("funding", **funding)
+    first_polls("dvol", url=mock.url, history_days=3)
+    rates, levels = (
+        IndicatorValue.objects.filter(indicator__name=name).values_list("value", flat=True)
+        for name in ("funding_rate", "dvol")
+    )
+    assert rates and all(abs(rate) < 1 for rate in rates)
+    assert levels and all(0 < level < 1000 for level in levels)
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,12 @@ import time_machine
 
 from apps.collectors.client import Wait
 from apps.collectors.errors import CollectorError
+from apps.collectors.registry import COLLECTORS
 from apps.core.outbound import OutboundError
 from tests.collect.driver import Driver
 from tests.mocks.bluesky import Bluesky
-from tests.mocks.forums import Bitcointalk, Discourse, HackerNews, Mastodon
-from tests.mocks.news import Feed, WordPress
+from tests.mocks.forums import Bitcointalk, Discourse, HackerNews, Mastodon, Telegram
+from tests.mocks.news import Announcements, Feed, WordPress
 from tests.mocks.reddit import ArcticShift, Reddit
 from tests.mocks.server import BLOCK_PAGE, Reply, now
 from tests.mocks.x import X
@@ -29,9 +30,17 @@ CASES = {
     "hacker_news": (HackerNews, lambda mock: {"url": mock.url, "query": "bitcoin"}, 230),
     "discourse": (Discourse, lambda mock: {"url": mock.url}, 120),
     "bitcointalk": (Bitcointalk, lambda mock: {"url": mock.url}, 35),
+    "telegram": (Telegram, lambda mock: {"url": mock.url, "channel": "news"}, 50),
+    "okx": (Announcements, lambda mock: {"url": mock.url, "exchange": "okx"}, 50),
+    "kucoin": (Announcements, lambda mock: {"url": mock.url, "exchange": "kucoin"}, 110),
+    "bybit": (Announcements, lambda mock: {"url": mock.url, "exchange": "bybit"}, 50),
 }
 PAGED = [name for name in CASES if name not in ("feed", "jetstream")]
-REFRESHED = [name for name in CASES if name not in ("feed", "bitcointalk")]
+REFRESHED = [name for name in CASES if name in COLLECTORS and COLLECTORS[name].refresh]
+
+
+def collector_of(name):
+    return name if name in COLLECTORS else "announcements"
 
 
 @pytest.fixture
@@ -40,7 +49,7 @@ def case(name, start, monkeypatch):
     kind, settings, count = CASES[name]
     mock = start(kind())
     mock.add(count, every=SECOND * 2)
-    return mock, Driver(name, **settings(mock))
+    return mock, Driver(collector_of(name), **settings(mock))
 
 
 def missing(mock, driver, posts=None):

@@ -56,6 +56,8 @@ def test_covered_time_holds_no_unread_post(ages, size, reach, stop_after):
         ("feed", {"link": "x"}, "no setting 'link'. This collector has: url"),
         ("feed", {"url": "file:///a"}, "must start with http"),
         ("feed", {"url": "https://me:pw@a.test/"}, "password"),
+        ("feed", {"url": "https://a.test", "time_zone": "Asia"}, "IANA name"),
+        ("feed", {"url": "https://a.test", "headers": {"a": "b\r\nc: d"}}, "Name: value"),
         ("jetstream", {"url": "https://a.test"}, "must start with ws"),
         ("arctic_shift", {"subreddit": "r/Bitcoin"}, "name alone"),
         ("arctic_shift", {"subreddit": "Bitcoin", "listing": "all"}, "posts, comments"),

@@ -1,4 +1,5 @@
 import logging
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
@@ -6,6 +7,7 @@ from datetime import timedelta
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
+from django.db.backends.signals import connection_created
 
 from apps.collectors import polling
 from apps.collectors.health import health
@@ -16,6 +18,7 @@ from apps.documents.models import Document, Source
 from apps.markets import indicators
 from apps.markets.models import Coin
 from apps.sentiment.writing import publishing
+from apps.spreads.models import Quote
 from tests.mocks.bluesky import Bluesky
 from tests.mocks.forums import Discourse, Mastodon
 from tests.mocks.markets import Bitstamp, Indicators, candle
@@ -275,6 +278,7 @@ def test_market_data_is_stored_and_covers_no_sentiment(start, make_source, poll,
             urls={"bitstamp": exchange.api},
             daily_history_days=9,
             hourly_history_days=1,
+            largest_coins=0,
         )
     )
     row = api.results("prices", coins="ETH")[-1]
@@ -305,6 +309,32 @@ def test_a_hanging_source_holds_up_no_other_and_is_not_polled_twice(start, make_
         quick.config["url"] = "https://unreachable.test/"
         quick.save()
         call_command("collect", quick.name)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_threads_are_bounded_and_backfills_make_way(start, make_source, settings, monkeypatch):
+    monkeypatch.setattr(polling, "SHORT_TURN_S", 0)
+    settings.THREADS, opened = 2, set()
+    site, feed, exchange = start(WordPress()), start(Feed()), start(Bitstamp())
+    site.add(110, every=DAY)
+    feed.add()
+    for _ in range(2):
+        make_source("wordpress", url=site.url)
+    make_source("quotes", exchanges=["bitstamp"], urls={"bitstamp": exchange.api})
+    last = make_source("feed", url=f"{feed.url}/feed")
+
+    def note(**_):
+        opened.add(threading.current_thread())
+
+    connection_created.connect(note)
+    threads = polling.poll_due()
+    for thread in threads:
+        thread.join()
+    connection_created.disconnect(note)
+    assert (len(threads), opened) == (2, set(threads)), "an exchange's own thread borrows its poll's connection"
+    assert {request.query["page"] for request in site.requests} == {"1"}
+    assert Document.objects.filter(source=last).exists() and Quote.objects.exists()
+    assert list(polling.due().values_list("collector", flat=True)) == ["wordpress"] * 2
 
 
 @pytest.mark.django_db(transaction=True)

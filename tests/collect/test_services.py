@@ -8,85 +8,15 @@ import time_machine
 
 from apps.collectors.client import Wait
 from apps.collectors.errors import CollectorError
-from apps.collectors.services import jetstream
 from apps.core.outbound import Rejected
 from tests.collect.driver import Driver
-from tests.mocks import bluesky
-from tests.mocks.forums import Bitcointalk, Discourse, HackerNews, Mastodon
-from tests.mocks.news import Feed, WordPress, rss
+from tests.mocks.forums import Bitcointalk, Discourse, HackerNews, Mastodon, Telegram
+from tests.mocks.news import Announcements, WordPress
 from tests.mocks.reddit import ArcticShift, Reddit
 from tests.mocks.server import Reply, now
 from tests.mocks.x import FIRST_ID, X
 
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=seconds) for seconds in (1, 60, 3600, 86400))
-
-
-def read_feed(start, body):
-    mock = start(Feed())
-    mock.fail(Reply(body, headers={"Content-Type": "application/xml"}))
-    driver = Driver("feed", url=f"{mock.url}/feed")
-    return driver.poll(), driver
-
-
-def test_an_unchanged_feed_is_not_sent_again_and_still_covers(start):
-    mock = start(Feed())
-    mock.add(5)
-    driver = Driver("feed", url=f"{mock.url}/feed")
-    assert driver.poll()[0].url == "https://news.test/5"
-    with time_machine.travel(now() + HOUR):
-        assert driver.poll() == []
-        assert driver.covers(now() - MINUTE)
-
-
-def test_an_outage_longer_than_the_feed_is_a_gap_despite_a_pinned_item(start):
-    mock = start(Feed())
-    mock.add(1, ago=400 * DAY)
-    driver = Driver("feed", url=f"{mock.url}/feed")
-    driver.poll()
-    assert not driver.covers(now() - 3 * DAY)
-    with time_machine.travel(now() + 2 * DAY):
-        mock.add(19, every=HOUR)
-        driver.poll()
-        assert driver.covers(now() - 10 * HOUR)
-        assert not driver.covers(now() - 30 * HOUR)
-
-
-@pytest.mark.parametrize(
-    "written",
-    [
-        *("Tue, 01 Dec 2026 10:00:00 GMT", "Tue, 01 Dec 2026 05:00:00 EST", "Tue, 01 Dec 2026 11:00:00 CET"),
-        *("Tue, 01 Dec 2026 15:30:00 IST", "01 Dec 2026 12:00:00 +0200", "Tue, 01 Dec 2026 10:00:00"),
-        *("2026-12-01T10:00:00", "2026-12-01T11:00:00+01:00"),
-    ],
-)
-def test_feed_dates(start, written):
-    [record], _ = read_feed(start, rss(f"<item><title>a</title><pubDate>{written}</pubDate></item>"))
-    assert record.published_at == datetime(2026, 12, 1, 10, tzinfo=UTC)
-
-
-@pytest.mark.parametrize("date", ["", "<pubDate>soon</pubDate>", "<pubDate>2099-01-01T00:00:00Z</pubDate>"])
-def test_missing_and_future_dates_become_the_fetch_time(start, date):
-    before = now()
-    [record], _ = read_feed(
-        start, rss(f"<item><title>a</title><link>https://a.test/1?p=2&amp;utm_x=1</link>{date}</item>")
-    )
-    assert before <= record.published_at <= datetime.now(UTC)
-    assert record.id == "https://a.test/1?p=2"
-
-
-def test_atom_in_another_encoding_with_markup(start):
-    body = """<?xml version="1.0" encoding="windows-1252"?><feed xmlns="http://www.w3.org/2005/Atom"><entry><id>a</id>
-    <title>BTC &lt;ETH isn’t &amp; won’t</title><updated>2026-12-01T10:00:00Z</updated>
-    <content type="html">&lt;p>Up&lt;/p>&lt;script>no()&lt;/script>
-    &lt;p>and &lt;b>away&lt;/b>&lt;/p></content></entry></feed>"""
-    [record], _ = read_feed(start, body.encode("cp1252"))
-    assert (record.title, record.text, record.published_at.day) == ("BTC <ETH isn’t & won’t", "Up\nand away", 1)
-
-
-def test_a_reply_that_names_a_file_is_not_read_as_one(start, tmp_path):
-    (tmp_path / "feed.xml").write_text(rss("<item><title>local</title></item>"))
-    with pytest.raises(CollectorError):
-        read_feed(start, str(tmp_path / "feed.xml"))
 
 
 def test_wordpress_drops_the_sites_signature_and_ends_on_a_400(start):
@@ -118,7 +48,7 @@ def test_arctic_shift_overload_young_counts_and_shared_seconds(start):
     mock.add(90, every=SECOND, ago=HOUR)
     mock.add(30, every=timedelta(0), ago=30 * MINUTE)
     driver = Driver("arctic_shift", url=mock.url, subreddit="Bitcoin", listing="comments")
-    mock.fail(None, ArcticShift.OVERLOADED)
+    mock.fail(None, *[ArcticShift.OVERLOADED] * 4)
     with pytest.raises(Rejected, match="422: Timeout"):
         driver.poll()
     driver.poll()
@@ -126,9 +56,42 @@ def test_arctic_shift_overload_young_counts_and_shared_seconds(start):
     assert {record.likes for record in driver.records.values()} == {None}
     assert driver.records["t1_p1"].global_id == "reddit:t1_p1"
     assert not driver.covers(now() - 20 * MINUTE), "an archive that has stopped must show as a gap"
+    assert not any(page.warning for page in driver.pages)
     with time_machine.travel(now() + 3 * DAY):
         driver.poll()
-    assert [bool(page.warning) for page in driver.pages[-2:]] == [False, True]
+    assert any("nothing newer" in page.warning for page in driver.pages)
+
+
+def test_arctic_shift_asks_for_fewer_after_a_time_out(start):
+    mock = start(ArcticShift())
+    mock.add(60)
+    mock.most = 25
+    driver = Driver("arctic_shift", url=mock.url, subreddit="Bitcoin")
+    driver.poll()
+    assert len(driver.records) == 60
+
+
+@pytest.mark.parametrize(("hours_late", "found_after"), [(0.5, 2), (5, 8), (30, 42), (100, 170)])
+def test_arctic_shift_finds_restored_and_late_posts(start, hours_late, found_after):
+    mock = start(ArcticShift())
+    restored, late, *_ = mock.add(20)
+    restored.deleted = True
+    mock.posts.remove(late)
+    driver, begun = Driver("arctic_shift", url=mock.url, subreddit="Bitcoin"), now()
+    for hours in (0, hours_late):
+        with time_machine.travel(begun + hours * HOUR):
+            mock.add()
+            driver.poll()
+    assert {"t3_p1", "t3_p2"}.isdisjoint(driver.records) and driver.covers(late.time)
+    restored.deleted = False
+    mock.posts.append(late)
+    with time_machine.travel(begun + found_after * HOUR):
+        mock.add()
+        driver.poll()
+        assert {"t3_p1", "t3_p2"} <= set(driver.records)
+        mock.requests.clear()
+        driver.poll()
+        assert len(mock.requests) == 1, "each stretch is read again once at each age"
 
 
 def test_reddit_logs_in_once_and_again_when_the_token_expires(start):
@@ -264,59 +227,26 @@ def test_x_without_credit_or_with_a_stale_cursor(start):
         assert not driver.covers(now() - 8 * DAY)
 
 
-@pytest.fixture
-def sky(start):
-    mock = start(bluesky.Bluesky())
-    return mock, Driver("jetstream", url=mock.stream_url, counts_url=mock.url)
+def test_telegram_leaves_out_quotes_and_a_channel_without_a_preview_is_an_error(start):
+    mock = start(Telegram())
+    driver = Driver("telegram", url=mock.url, channel="news")
+    assert driver.poll() == []
+    picture, _ = mock.add(2, text="BTC <3\nUp & away")
+    picture.text = ""
+    assert [(record.text, record.global_id) for record in driver.poll()] == [
+        ("BTC <3\nUp & away", "telegram:news/2"),
+        ("", "telegram:news/1"),
+    ]
+    with pytest.raises(CollectorError, match="no public preview"):
+        Driver("telegram", url=mock.url, channel="private").poll()
 
 
-def test_jetstream_keeps_posts_about_coins_and_passes_on_deletions(sky):
-    mock, driver = sky
-    [kept], _ = mock.add(), mock.add(text="My cat")
-    backdated = mock._commit(kept, "create", kept.time)
-    backdated["payload"] |= {"rkey": "old", "record": {"text": "Bitcoin", "createdAt": "2020-01-01T00:00:00Z"}}
-    mock.events += [(kept.time, backdated), (kept.time, {"$type": "heartbeat"}), (kept.time, "junk")]
-    for created in (1e18, [], "never"):
-        odd = mock._commit(kept, "create", kept.time)
-        odd["payload"] |= {
-            "rkey": "odd",
-            "record": {"text": None if created == [] else "Bitcoin", "createdAt": created},
-        }
-        mock.events.append((kept.time, odd))
-    mock.delete(kept)
-    mock.close_account("gone")
-    mock.close_account("resting", "deactivated")
-    assert [record.global_id for record in driver.poll()] == [bluesky.uri(kept)]
-    assert (driver.all("deleted"), driver.all("deleted_authors")) == ([bluesky.uri(kept)], ["did:plc:gone"])
-
-
-@pytest.mark.parametrize(("reach", "first_covered"), [(36, 30), (12, 10)])
-def test_jetstream_replays_what_the_server_has_and_leaves_the_rest_a_gap(sky, reach, first_covered):
-    mock, driver = sky
-    mock.reach = reach * HOUR
-    driver.poll()
-    with time_machine.travel(now() + 2 * DAY):
-        mock.add(47, every=HOUR)
+@pytest.mark.parametrize("exchange", ["okx", "kucoin", "bybit"])
+def test_announcements_leave_out_promotions_and_errors_inside_a_200_are_errors(start, exchange):
+    mock = start(Announcements())
+    listing, *mock.promotions = mock.add(3)
+    driver = Driver("announcements", url=mock.url, exchange=exchange)
+    mock.fail(Announcements.THROTTLED)
+    with pytest.raises(CollectorError, match="50011: Too Many"):
         driver.poll()
-        assert driver.covers(now() - first_covered * HOUR)
-        assert not driver.covers(now() - (reach + 1) * HOUR)
-
-
-def test_jetstream_failures(sky, monkeypatch):
-    monkeypatch.setattr(jetstream, "SILENCE_S", 0.05)
-    mock, driver = sky
-    mock.add(10)
-    mock.refuse_with = 400
-    with pytest.raises(Rejected, match="400"):
-        driver.poll()
-    mock.refuse_with, mock.silent = None, True
-    with pytest.raises(CollectorError, match="no events"):
-        driver.poll()
-    assert driver.pages == []
-    monkeypatch.undo()
-    mock.silent, mock.too_slow_after = False, 4
-    with pytest.raises(CollectorError, match="ConsumerTooSlow"):
-        driver.poll()
-    assert len(driver.records) == 4
-    driver.poll()
-    assert len(driver.records) == 10
+    assert [(record.title, record.text) for record in driver.poll()] == [(listing.text, "")]

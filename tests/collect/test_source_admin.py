@@ -21,12 +21,12 @@ def test_default_sources_are_valid_and_only_keyless_ones_free_for_any_use_are_on
         COLLECTORS[source.collector].settings.load(source.config)
     assert {source.collector for source in Source.objects.all()} == set(COLLECTORS)
     assert {source.collector for source in Source.objects.filter(enabled=False)} == {
-        *("feed", "reddit", "x", "bitcointalk", "discourse", "coin_metrics")
+        *("feed", "reddit", "x", "bitcointalk", "discourse", "coin_metrics", "telegram")
     }
     assert not Source.objects.filter(enabled=True, name__contains="non-commercial")
 
 
-@pytest.mark.parametrize("collector", ["x", "quotes", "arctic_shift", "wikipedia"])
+@pytest.mark.parametrize("collector", ["x", "quotes", "arctic_shift", "wikipedia", "feed", "announcements", "candles"])
 def test_saving_a_form_unchanged_keeps_settings_and_cursor(admin_client, collector):
     Source.objects.update(cursor={"collect": {"done": 1}})
     source = Source.objects.filter(collector=collector)[:1]

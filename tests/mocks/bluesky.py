@@ -30,6 +30,9 @@ class Bluesky(PostMock):
     too_slow_after = None  # frames, once
     refuse_with = None  # an HTTP status
     silent = False
+    rewind = timedelta(0)  # replay starts this long before the cursor
+    frozen_at = None  # the stream repeats this moment
+    connections = 0
     encode = staticmethod(json.dumps)
 
     def __init__(self):
@@ -64,20 +67,26 @@ class Bluesky(PostMock):
         return None
 
     def _stream(self, connection):
+        self.connections += 1
         cursor = int(parse_qs(urlsplit(connection.request.path).query)["cursor"][0])
-        since, floor = datetime.fromtimestamp(cursor / 1e6, UTC), now() - self.reach
-        events = self.events + [(post.time, self._commit(post, "create", post.time)) for post in self.posts]
-        frames = [event for time, event in sorted(events, key=lambda pair: pair[0]) if time >= max(since, floor)]
-        if since < floor:
-            frames.insert(0, frame("info", name="OutdatedCursor"))
-        if self.too_slow_after is not None:
-            frames[self.too_slow_after :], self.too_slow_after = [TOO_SLOW], None
-        else:  # the network is never quiet
-            frames.append(frame("identity", datetime.now(UTC), did="did:plc:someone"))
+        since, floor = datetime.fromtimestamp(cursor / 1e6, UTC) - self.rewind, now() - self.reach
+        frames = [frame("info", name="OutdatedCursor")] if since < floor else []
+        posts = events = 0
         with suppress(ConnectionClosed):
-            for event in [] if self.silent else frames:
-                connection.send(self.encode(event))
-            connection.recv()
+            while not self.stopping.is_set():
+                new_posts, new_events = self.posts[posts:], self.events[events:]
+                posts, events = posts + len(new_posts), events + len(new_events)
+                new = new_events + [(post.time, self._commit(post, "create", post.time)) for post in new_posts]
+                frames += [event for time, event in sorted(new, key=lambda pair: pair[0]) if time >= max(since, floor)]
+                if self.too_slow_after is not None:
+                    frames[self.too_slow_after :], self.too_slow_after = [TOO_SLOW], None
+                else:  # the network is never quiet
+                    frames.append(frame("identity", self.frozen_at or datetime.now(UTC), did="did:plc:someone"))
+                for event in [] if self.silent else frames:
+                    connection.send(self.encode(event))
+                frames = []
+                with suppress(TimeoutError):
+                    connection.recv(0.02)
 
     def __enter__(self):
         self.stream = serve(self._stream, "127.0.0.1", 0, process_request=self._check, compression=None)
@@ -86,5 +95,5 @@ class Bluesky(PostMock):
         return super().__enter__()
 
     def __exit__(self, *exception):
-        self.stream.shutdown()
         super().__exit__(*exception)
+        self.stream.shutdown()

@@ -1,4 +1,4 @@
-"""Mastodon, Hacker News, Discourse and Bitcointalk."""
+"""Mastodon, Hacker News, Discourse, Bitcointalk and Telegram."""
 
 import re
 from datetime import timedelta
@@ -106,3 +106,23 @@ class Bitcointalk(PostMock):
             f'<tr><td class="catbg"><span>Started by <a>op</a> - Last post by <a>{post.author}</a></span></td></tr>'
             f'<tr><td><div class="post">{quotes}{escape(post.text)}</div></td></tr></table>'
         )
+
+
+class Telegram(PostMock):
+    """The preview of the channel `News`, oldest post first. A post with no text is a picture."""
+
+    def answer(self, request):
+        if not request.path.startswith("/s/"):
+            return '<div class="tgme_page">If you have Telegram, you can contact this name right away.</div>'
+        if request.path.lower() != "/s/news":
+            return Reply(status=302, headers={"Location": request.path.removeprefix("/s")})
+        posts = self.newest(lambda post: post.id < float(request.query.get("before", "inf")))
+        more = f'<a class="tme_messages_more" data-before="{posts[19].id}"></a>' if len(posts) > 20 else ""
+        return f'<section class="tgme_channel_history">{more}{"".join(map(self._post, posts[:20][::-1]))}</section>'
+
+    def _post(self, post):
+        quoted = '<a class="tgme_widget_message_reply"><div class="tgme_widget_message_text">A scam</div></a>'
+        lines = escape(post.text).replace("\n", "<br/>")
+        text = f'<div class="tgme_widget_message_text js-message_text">{lines}</div>' if lines else "<time>0:15</time>"
+        date = f'<a class="tgme_widget_message_date"><time datetime="{post.time.isoformat()}">10:00</time></a>'
+        return f'<div class="tgme_widget_message" data-post="News/{post.id}">{quoted}{text}{date}</div>'

@@ -2,7 +2,8 @@
 
 import math
 import random
-from datetime import datetime
+import re
+from datetime import datetime, timedelta
 
 from tests.mocks.server import Mock, Reply, now
 
@@ -24,16 +25,22 @@ class Exchange(Mock):
     listed_days = 500
     bid, ask = 109.0, 111.0
     ticker_age_s = 0
+    currency = "USD"
+    pads = True  # a period without trades gets a flat candle, rather than none
 
     def __init__(self, coins=("BTC", "ETH")):
         super().__init__()
         self.coins = coins
+        self.quiet = set()  # the starts of periods without trades
 
     def candles(self, coin, step, start, end):
         """From `start` to `end`, both included, and with the candle that is still open."""
         present = int(now().timestamp())
         first = math.ceil(max(start, present - self.listed_days * DAY) / step) * step
-        return [candle(coin, time, step) for time in range(first, int(min(end, present)) + 1, step)]
+        rows = [candle(coin, time, step) for time in range(first, int(min(end, present)) + 1, step)]
+        if self.pads:
+            return [(row[0], *[row[1]] * 4, 0.0) if row[0] in self.quiet else row for row in rows]
+        return [row for row in rows if row[0] not in self.quiet]
 
 
 class Bitstamp(Exchange):
@@ -63,6 +70,8 @@ class Bitstamp(Exchange):
 
 
 class Coinbase(Exchange):
+    pads = False
+
     @property
     def api(self):
         return self.url
@@ -70,23 +79,29 @@ class Coinbase(Exchange):
     def answer(self, request):
         query = request.query
         if request.path == "/currencies":
-            return [{"id": coin, "name": coin, "status": "online", "details": {}} for coin in self.coins]
+            return [
+                {"id": coin, "name": f"{coin.title()} Coin", "status": "online", "details": {}} for coin in self.coins
+            ]
         if request.path == "/products":
-            fixed = {"quote_currency": "USD", "quote_increment": "0.01", "base_increment": "0.0001", "status": "online"}
-            return [{"id": f"{coin}-USD", "base_currency": coin, **fixed} for coin in self.coins]
+            fixed = {"quote_increment": "0.01", "base_increment": "0.0001", "status": "online"}
+            fixed["quote_currency"] = self.currency
+            return [{"id": f"{coin}-{self.currency}", "base_currency": coin, **fixed} for coin in self.coins]
         if request.path.endswith("/ticker"):
-            return {"price": "110", "bid": str(self.bid), "ask": str(self.ask), "time": now().isoformat()}
+            last_trade = now() - timedelta(seconds=self.ticker_age_s)
+            return {"price": "110", "bid": str(self.bid), "ask": str(self.ask), "time": last_trade.isoformat()}
         step = int(query["granularity"])
         start, end = (datetime.fromisoformat(query[name]).timestamp() for name in ("start", "end"))
         if end - start > 300 * step:
             return Reply({"message": "granularity too small for the requested time range"}, 400)
-        rows = self.candles(request.path.split("/")[2].removesuffix("-USD"), step, start, end)
+        rows = self.candles(request.path.split("/")[2].partition("-")[0], step, start, end)
         return [[time, low, high, first, last, volume] for time, first, high, low, last, volume in reversed(rows)]
 
 
 class Kraken(Coinbase):
     THROTTLED = Reply({"error": ["EGeneral:Too many requests"]})
     listed_days = 3000
+    pads = True
+    fees = ()  # until September 2026, tiers such as [[0, 0.4]]
 
     def answer(self, request):
         return {"error": [], "result": self._result(request.path.rpartition("/")[2], request.query)}
@@ -99,7 +114,7 @@ class Kraken(Coinbase):
             return {key: {"altname": id, "decimals": 8, "status": "enabled"} for key, id in assets.items()}
         if name == "AssetPairs":
             fixed = {"quote": "ZUSD", "pair_decimals": 1, "lot_decimals": 8, "status": "online"}
-            fixed |= {"fees": [[0, 0.4]], "fees_maker": [[0, 0.25]]}
+            fixed |= {"fees": self.fees, "fees_maker": self.fees}
             return {
                 f"X{id}ZUSD": {"altname": f"{id}USD", "wsname": f"{id}/USD", "base": f"X{id}", **fixed}
                 for id in ids.values()
@@ -141,6 +156,9 @@ class Indicators(Mock):
             return {"data": rows[::-1], "metadata": {"error": None}}
         days = {f"{datetime.fromtimestamp(time, now().tzinfo):%Y-%m-%d}": self.value(time) for time in self.midnights()}
         if "/per-article/" in request.path:
+            recent = [one for one in self.requests if "/per-article/" in one.path and one.time > request.time - 60]
+            if len(recent) > 10 and not re.search("@|://", request.headers["User-Agent"]):
+                return Reply({"title": "Too many requests. Give a contact in your User-Agent."}, 429)
             article, _, start, end = request.path.split("/")[-4:]
             if article not in ("Bitcoin", "Ethereum"):
                 return Reply({"title": "Not found."}, 404)

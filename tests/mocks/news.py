@@ -56,3 +56,40 @@ class WordPress(PostMock):
             "title": {"rendered": title},
             "excerpt": {"rendered": f"<p>The post <a href='x'>{title}</a> appeared first on <a>Bitcoin Site</a>.</p>"},
         }
+
+
+class Announcements(PostMock):
+    """OKX, KuCoin and Bybit, each at its own path."""
+
+    THROTTLED = Reply({"code": "50011", "msg": "Too Many Requests", "data": []})
+    promotions = ()
+
+    def answer(self, request):
+        query = request.query
+        page, size = (
+            int(query.get("page") or query["currentPage"]),
+            int(query.get("limit") or query.get("pageSize", 20)),
+        )
+        rows = [
+            (post.text, f"https://exchange.test/{post.id}", post.epoch * 1000, post in self.promotions)
+            for post in self.newest()[(page - 1) * size : page * size]
+        ]
+        if request.path == "/api/v5/support/announcements":
+            kinds = ("announcements-new-listings", "latest-events")
+            details = [
+                {"title": text, "url": url, "pTime": str(time), "annType": kinds[ad]} for text, url, time, ad in rows
+            ]
+            return {"code": "0", "msg": "", "data": [{"details": details, "totalPage": "9"}]}
+        if request.path == "/api/v3/announcements":
+            kinds = (["latest-announcements", "new-listings"], ["latest-announcements", "activities"])
+            items = [
+                {"annTitle": text, "annDesc": text, "annUrl": url, "cTime": time, "annType": kinds[ad]}
+                for text, url, time, ad in rows
+            ]
+            return {"code": "200000", "data": {"currentPage": page, "items": items}}
+        kinds = ({"key": "new_crypto"}, {"key": "latest_activities"})
+        items = [
+            {"title": text, "description": "", "url": url, "dateTimestamp": 0, "publishTime": time, "type": kinds[ad]}
+            for text, url, time, ad in rows
+        ]
+        return {"retCode": 0, "retMsg": "OK", "result": {"list": items}}

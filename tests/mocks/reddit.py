@@ -16,6 +16,7 @@ def item(post, is_post):
 class ArcticShift(PostMock):
     OVERLOADED = Reply({"data": None, "error": "Timeout. Maybe slow down a bit"}, 422)
     subreddit = "Bitcoin"  # every other one is empty; None fills them all with the same posts
+    most = 100  # a search for more than this times out, every time
 
     def answer(self, request):
         query, is_post = request.query, "/posts/" in request.path
@@ -23,8 +24,13 @@ class ArcticShift(PostMock):
             posts = [post for post in self.posts if f"p{post.id}" in query["ids"].split(",")]
         elif int(query["limit"]) > 100 or query["sort"] != "asc":
             return Reply({"data": None, "error": "Invalid parameter"}, 400)
+        elif int(query["limit"]) > self.most:
+            return self.OVERLOADED
         else:
-            posts = self.newest(lambda post: post.epoch > int(query["after"]))[::-1][: int(query["limit"])]
+            after, before = int(query["after"]), float(query.get("before", "inf"))
+            # The archive keeps a post that was removed, without its text.
+            posts = [post for post in self.posts if after < post.epoch < before]
+            posts = sorted(posts, key=lambda post: (post.time, post.id))[: int(query["limit"])]
             posts = posts if self.subreddit in (None, query["subreddit"]) else []
         young = now() - timedelta(hours=36)
         return {"data": [item(post, is_post) | ({"score": 1} if post.time > young else {}) for post in posts]}

@@ -18,6 +18,7 @@ class Request:
     raw_query: str
     headers: object
     body: bytes
+    time: float = field(default_factory=lambda: datetime.now(UTC).timestamp())
 
     @property
     def query(self):

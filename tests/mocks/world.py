@@ -5,9 +5,10 @@ from contextlib import ExitStack
 from datetime import timedelta
 
 from tests.mocks.bluesky import Bluesky
+from tests.mocks.derivatives import Derivatives
 from tests.mocks.forums import HackerNews, Mastodon
 from tests.mocks.markets import Bitstamp, Coinbase, Indicators, Kraken
-from tests.mocks.news import Feed, WordPress
+from tests.mocks.news import Announcements, Feed, WordPress
 from tests.mocks.reddit import ArcticShift
 
 HOUR = timedelta(hours=1)
@@ -24,13 +25,15 @@ class World:
             "jetstream": Bluesky(),
             "mastodon": Mastodon(),
             "hacker_news": HackerNews(),
+            "announcements": Announcements(),
         }
         self.exchanges = {"bitstamp": Bitstamp(), "coinbaseexchange": Coinbase(), "kraken": Kraken()}
         self.indicators = Indicators()
+        self.derivatives = Derivatives()
 
     def __enter__(self):
         self._stack = ExitStack()
-        for mock in (*self.posts.values(), *self.exchanges.values(), self.indicators):
+        for mock in (*self.posts.values(), *self.exchanges.values(), self.indicators, self.derivatives):
             self._stack.enter_context(mock)
         return self
 
@@ -46,7 +49,11 @@ class World:
         return self
 
     def settings(self, collector):
-        if collector in ("candles", "quotes"):
+        if collector == "funding":
+            return {"urls": {"krakenfutures": f"{self.derivatives.url}/"}}
+        if collector == "dvol":
+            return {"url": self.derivatives.url}
+        if collector in ("candles", "quotes", "listings"):
             return {"urls": {name: mock.api for name, mock in self.exchanges.items()}}
         mock = self.posts.get(collector, self.indicators)
         if collector == "jetstream":
@@ -55,7 +62,17 @@ class World:
 
     def adopt(self, installation, by_name=None):
         """Change nothing in a tests.support.installation.Installation but the addresses of its sources."""
-        names = [*self.posts, "candles", "quotes", "blockchain", "fear_greed", "wikipedia"]
+        names = [
+            *self.posts,
+            "candles",
+            "quotes",
+            "listings",
+            "funding",
+            "dvol",
+            "blockchain",
+            "fear_greed",
+            "wikipedia",
+        ]
         script = (
             "from apps.core.setup import ensure_set_up; ensure_set_up()\n"
             "from apps.documents.models import Source\n"

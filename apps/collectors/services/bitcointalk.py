@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.errors import CollectorError
+from apps.collectors.headers import Headers
 from apps.collectors.interface import Collector, Config, Cursor, Page, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import moment, parse_each
@@ -23,6 +24,7 @@ QUARTER_HOUR = timedelta(minutes=15)
 
 class BitcointalkSettings(Settings):
     url = fields.BaseUrl("https://bitcointalk.org")
+    headers = Headers()
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:

@@ -6,12 +6,14 @@ from datetime import timedelta
 from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.daily import days_since, finished_days
+from apps.collectors.headers import Headers
 from apps.collectors.interface import MARKET, Collector, Config, Cursor, Page, Series, Settings
 from apps.collectors.parsing import moment, parse_each
 
 
 class BlockchainSettings(Settings):
     url = fields.BaseUrl("https://api.blockchain.info")
+    headers = Headers()
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:

@@ -8,6 +8,7 @@ from typing import Any
 from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.daily import days_since, finished_days
+from apps.collectors.headers import Headers
 from apps.collectors.interface import MARKET, Collector, Config, Cursor, Page, Series, Settings
 from apps.collectors.parsing import moment, parse_each
 
@@ -15,6 +16,7 @@ from apps.collectors.parsing import moment, parse_each
 class CoinMetricsSettings(Settings):
     coins = fields.Words(["ETH"], help_text="Symbols, separated by commas.")
     url = fields.BaseUrl("https://community-api.coinmetrics.io")
+    headers = Headers()
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from apps.collectors import fields
 from apps.collectors.client import Client, json_of
+from apps.collectors.headers import Headers
 from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import count, parse_each, published
@@ -18,6 +19,7 @@ LIKE = 2
 class DiscourseSettings(Settings):
     url = fields.BaseUrl()
     history_days = fields.history_days(30)
+    headers = Headers()
     fixed = ("url",)
 
 

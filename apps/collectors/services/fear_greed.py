@@ -7,12 +7,14 @@ from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.daily import days_since, possible
 from apps.collectors.errors import CollectorError
+from apps.collectors.headers import Headers
 from apps.collectors.interface import MARKET, Collector, Config, Cursor, Page, Series, Settings
 from apps.collectors.parsing import parse_each, published
 
 
 class FearGreedSettings(Settings):
     url = fields.BaseUrl("https://api.alternative.me")
+    headers = Headers()
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from itertools import compress
 from typing import Any
 
 from apps.collectors import fields
 from apps.collectors.client import Client
+from apps.collectors.headers import Headers
 from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import count, parse_each, published
@@ -20,6 +22,7 @@ class HackerNewsSettings(Settings):
     query = fields.Text()
     history_days = fields.history_days(366)
     url = fields.BaseUrl("https://hn.algolia.com")
+    headers = Headers()
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
@@ -37,7 +40,8 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
 
     for page in newest_first(fetch, cursor, history=timedelta(days=config.history_days), overlap=timedelta(hours=1)):
         # The search forgives typos and looks into links, so many hits are about something else.
-        yield replace(page, records=[hit for hit in page.records if client.names_a_coin(f"{hit.title}\n{hit.text}")])
+        wanted = client.about_coins([f"{hit.title}\n{hit.text}" for hit in page.records])
+        yield replace(page, records=list(compress(page.records, wanted)))
 
 
 def look_up(config: Config, ids: Sequence[str], client: Client) -> Lookup:

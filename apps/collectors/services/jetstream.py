@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from itertools import compress
 from typing import Any
 
 from apps.collectors import fields
 from apps.collectors.client import Client
 from apps.collectors.errors import CollectorError
 from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
-from apps.collectors.parsing import WRONG_SHAPE, count, moment, parse_each, published
+from apps.collectors.parsing import WRONG_SHAPE, count, iso, moment, parse_each, published
 from apps.core.outbound import OutboundError
 from apps.core.outbound.stream import MAX_MESSAGE_BYTES
 from apps.documents.records import Record, Span
@@ -22,8 +23,11 @@ HISTORY = timedelta(minutes=15)
 REACH = timedelta(hours=35)  # replay goes back 36 hours
 BACKDATED = timedelta(days=1)
 PAGE_EVENTS = 5_000
-PAGE_S = 10.0
-SILENCE_S = 3.0
+PAGE_S = 5.0
+QUIET_PAGE_S = 60.0  # between pages that hold no post, since each costs the series a batch
+BEHIND = timedelta(minutes=10)
+SILENCE_S = 30.0  # the network carries some 60 posts a second
+STUCK_S = 300.0  # a server may replay an hour from before the cursor, which takes a while to get through
 
 
 class StreamUrl(fields.BaseUrl):
@@ -41,40 +45,60 @@ class _Batch:
     end: datetime
     events: int = 0
     opened: float = field(default_factory=time.monotonic)
+    unread: list[Record] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     deleted: list[str] = field(default_factory=list)
     deleted_authors: list[str] = field(default_factory=list)
 
-    def page(self) -> Page:
+    def pick(self, client: Client) -> None:
+        """Many texts at once, which costs far less than one by one."""
+        self.records += compress(self.unread, client.about_coins([post.text for post in self.unread]))
+        self.unread.clear()
+
+    def page(self, *, live: bool) -> Page:
         covered = Span(self.start, self.end) if self.start and self.start < self.end else None
-        return Page({"done": self.end.isoformat()}, self.records, covered, self.deleted, self.deleted_authors)
+        behind = datetime.now(UTC) - self.end > BEHIND
+        warning = f"Catching up: the stream has reached {iso(self.end)}." if behind else ""
+        cursor = {"done": self.end.isoformat()}
+        return Page(cursor, self.records, covered, self.deleted, self.deleted_authors, warning=warning, live=live)
 
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
+    """Yields a page only for time gained, so a stream that gets nowhere is never taken for one that works."""
     now = datetime.now(UTC)
     since = max(moment(cursor["done"]) if cursor else now - HISTORY, now - REACH)
-    batch = _Batch(since, since)
+    batch, picked, live = _Batch(since, since), time.monotonic(), False
+    floor = since.replace(microsecond=0)  # what is older has been read already
     # A time, unlike a sequence number, holds on every server and is never refused as too old.
     query = f"collections={POST}&cursor={int(since.timestamp()) * 1_000_000}"
     query += f"&maxMessageSizeBytes={MAX_MESSAGE_BYTES}"  # or one huge post would end every replay at that point
     with client.websocket(f"{config.url}/xrpc/network.bsky.jetstream.subscribeEvents?{query}") as receive:
         try:
-            while batch.end < now and (message := receive(SILENCE_S)) is not None:
+            while (message := receive(SILENCE_S)) is not None:
                 with suppress(*WRONG_SHAPE):
-                    _read(json.loads(message), batch, client)
-                if batch.events >= PAGE_EVENTS or time.monotonic() - batch.opened > PAGE_S:
-                    yield batch.page()
-                    batch = _Batch(batch.start and batch.end, batch.end)
+                    _read(json.loads(message), batch, floor)
+                age = time.monotonic() - batch.opened
+                if batch.end == since:
+                    if age > STUCK_S:
+                        raise CollectorError(f"The stream does not get past {iso(since)}.")
+                    continue
+                urgent = batch.events >= PAGE_EVENTS or age > QUIET_PAGE_S or (not live and batch.end >= now)
+                if urgent or time.monotonic() - picked > PAGE_S:
+                    batch.pick(client)
+                    picked = time.monotonic()
+                    if urgent or batch.records:
+                        live = batch.end >= now
+                        yield batch.page(live=live)
+                        batch, since = _Batch(batch.start and batch.end, batch.end), batch.end
+            raise CollectorError(f"The stream carried no events for {SILENCE_S:g} s.")
         except (OutboundError, CollectorError):
-            if batch.events:
-                yield batch.page()
+            if batch.end > since:
+                batch.pick(client)
+                yield batch.page(live=False)
             raise
-    if batch.end == since and not batch.events:
-        raise CollectorError("The stream opened but carried no events.")
-    yield batch.page()
 
 
-def _read(frame: Any, batch: _Batch, client: Client) -> None:
+def _read(frame: Any, batch: _Batch, floor: datetime) -> None:
     if frame["$type"] == "error":
         raise CollectorError(f"The stream ended with the error {frame.get('error')}.")
     event = frame["payload"]
@@ -84,6 +108,8 @@ def _read(frame: Any, batch: _Batch, client: Client) -> None:
             batch.start = None
         return
     seen = published(event.get("witnessedAt") or event["time"])
+    if seen < floor:
+        return
     batch.start = batch.start or seen
     batch.end = max(batch.end, seen)
     batch.events += 1
@@ -93,12 +119,12 @@ def _read(frame: Any, batch: _Batch, client: Client) -> None:
         uri = f"at://{event['did']}/{POST}/{event['rkey']}"
         if event["operation"] == "delete":
             batch.deleted.append(uri)
-        elif event["operation"] == "create" and client.names_a_coin(text := event["record"]["text"]):
+        elif event["operation"] == "create" and isinstance(text := event["record"]["text"], str):
             # The poster's client sets createdAt, so believing an old one would let anyone rewrite past buckets.
             created = min(moment(event["record"].get("createdAt") or event["time"]), seen)
             if seen - created < BACKDATED:
                 url = f"https://bsky.app/profile/{event['did']}/post/{event['rkey']}"
-                batch.records.append(Record(created, text=text, id=uri, global_id=uri, author=event["did"], url=url))
+                batch.unread.append(Record(created, text=text, id=uri, global_id=uri, author=event["did"], url=url))
 
 
 def look_up(config: Config, ids: Sequence[str], client: Client) -> Lookup:
@@ -126,6 +152,7 @@ COLLECTOR = Collector(
     collect,
     every=timedelta(minutes=1),
     pace_s=0.25,
+    stays_open=True,
     refresh=Refresh(look_up, ages=(timedelta(hours=2), timedelta(days=1), timedelta(days=7)), batch=25),
     retention_days=90,
     context="general",

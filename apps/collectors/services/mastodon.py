@@ -7,6 +7,7 @@ from typing import Any
 from apps.collectors import fields
 from apps.collectors.client import Client, json_of
 from apps.collectors.errors import CollectorError
+from apps.collectors.headers import Headers
 from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import count, parse_each, published
@@ -18,6 +19,7 @@ class MastodonSettings(Settings):
     tag = fields.Text(help_text="Without #.", pattern=r"\w{1,100}", hint="Give one tag without its #.")
     url = fields.BaseUrl("https://mastodon.social")
     history_days = fields.history_days(2, high=366)
+    headers = Headers()
     fixed = ("url",)
 
 

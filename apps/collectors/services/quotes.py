@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import chain
 
 from apps.collectors import fields
 from apps.collectors.client import Client
@@ -9,7 +10,7 @@ from apps.collectors.failover import Failover
 from apps.collectors.interface import MARKET, Collector, Config, Cursor, Page, Settings
 
 COINS = ["BTC", "ETH", "XRP", "SOL", "DOGE", "ADA", "LINK", "LTC"]
-FEES_HELP = 'Your own fees as fractions, such as {"kraken": 0.0025}. Otherwise each exchange’s default.'
+FEES_HELP = 'Your own fees as fractions, such as {"kraken": 0.0025}. Otherwise each exchange’s highest.'
 
 
 class QuoteSettings(Settings):
@@ -22,12 +23,9 @@ class QuoteSettings(Settings):
 
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
     failover = Failover(config.exchanges, config.urls, cursor, client)
-    coins = [coin for coin in map(str.upper, config.coins) if coin in client.coins]
-    tickers = []
-    for venue in failover.venues:
-        if venue.name not in failover.resting:
-            with failover.trying(venue):
-                tickers += venue.tickers(coins, config.quote, config.taker_fees.get(venue.name))
+    coins = {coin: client.coins[coin] for coin in map(str.upper, config.coins) if coin in client.coins}
+    found = failover.side_by_side(lambda venue: venue.tickers(coins, config.quote, config.taker_fees.get(venue.name)))
+    tickers = list(chain(*found.values()))
     yield Page(failover.resting, tickers=tickers, warning=failover.problems)
     failover.require_one()
 

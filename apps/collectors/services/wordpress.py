@@ -6,6 +6,7 @@ from typing import Any
 
 from apps.collectors import fields
 from apps.collectors.client import Client, json_of
+from apps.collectors.headers import Headers
 from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
 from apps.collectors.parsing import iso, parse_each, published, summary
@@ -21,6 +22,7 @@ ZONE_SLACK = timedelta(hours=14)  # a site may read `after` in its own time zone
 class WordPressSettings(Settings):
     url = fields.BaseUrl()
     history_days = fields.history_days(366)
+    headers = Headers()
     fixed = ("url",)
 
 

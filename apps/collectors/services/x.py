@@ -8,7 +8,7 @@ from html import unescape
 from typing import Any
 
 from apps.collectors import fields
-from apps.collectors.client import Client, Wait
+from apps.collectors.client import Client, TurnOver, Wait
 from apps.collectors.credentials import credential, endpoint
 from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.paging import Listing, newest_first
@@ -87,7 +87,7 @@ def _buy(config: Config, client: Client, reserved: int, path: str, query: dict[s
     url = endpoint("CRYPTOSENT_X_URL", "https://api.x.com") + path
     try:
         reply = client.get_json(url, query | asked, headers={"Authorization": f"Bearer {credential(TOKEN)}"})
-    except (Rejected, Blocked, Wait):
+    except (Rejected, Blocked, Wait, TurnOver):
         client.ledger.return_items(reserved)
         raise
     client.ledger.return_items(reserved - len(reply.get("data", [])))

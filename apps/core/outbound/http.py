@@ -1,6 +1,7 @@
 """HTTP over guarded connections. Proxy variables and cookies are ignored."""
 
 import ssl
+import threading
 import zlib
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -8,6 +9,7 @@ from typing import Any, Self
 
 import httpcore
 import httpx
+from django.conf import settings
 
 from apps.core.outbound import guard
 from apps.core.outbound.errors import Blocked, OutboundError, TimedOut, TooLarge
@@ -15,7 +17,15 @@ from apps.core.outbound.errors import Blocked, OutboundError, TimedOut, TooLarge
 DEADLINE_S = 20.0
 MAX_BYTES = 10_000_000
 MAX_REDIRECTS = 5
-USER_AGENT = "cryptosent/0.1 (self-hosted crypto sentiment service)"
+
+
+def user_agent() -> str:
+    contact = f"; {settings.CONTACT}" if settings.CONTACT else ""
+    return f"cryptosent/0.1 (self-hosted crypto sentiment service{contact})"
+
+
+def origin(url: httpx.URL) -> tuple[str, str, int | None]:
+    return url.scheme, url.host, url.port
 
 
 @cache
@@ -23,8 +33,8 @@ def tls_context() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-class _Backend(httpcore.NetworkBackend):
-    deadline: guard.Deadline
+class _Backend(httpcore.NetworkBackend, threading.local):
+    deadline: guard.Deadline  # of the request that this thread is making
 
     def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> httpcore.NetworkStream:
         return _TimedStream(guard.connect(host, port, self.deadline), self)
@@ -57,9 +67,13 @@ class _TimedStream(httpcore.NetworkStream):
 
 
 class Session:
-    """Keeps connections open between requests. For one thread."""
+    """Keeps connections open between requests. Threads may share one.
 
-    def __init__(self) -> None:
+    `site_headers` may hold secrets, so they go only to the origin of `site`, wherever a link or redirect leads.
+    """
+
+    def __init__(self, site: str = "", site_headers: Mapping[str, str] | None = None) -> None:
+        self._site, self._site_headers = origin(httpx.URL(site)), site_headers or {}
         self._backend = _Backend()
         # The streams bring the real context, so that loading certificates waits until TLS is needed.
         unused = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -96,13 +110,15 @@ class Session:
         if params:
             target = target.copy_merge_params(params)
         try:
-            sent = httpx.Headers({"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip"})
+            sent = httpx.Headers({"User-Agent": user_agent(), "Accept": "*/*", "Accept-Encoding": "gzip"})
             sent.update(headers or {})
         except UnicodeError:
             raise OutboundError("A request header holds characters that HTTP does not allow.") from None
         follow = method == "GET" and "Authorization" not in sent
         for _ in range(MAX_REDIRECTS + 1):
             request = httpx.Request(method, target, headers=sent, content=content)
+            if origin(target) == self._site:
+                request.headers.update(self._site_headers)
             response = self._send(request, max_bytes if read_body else None)
             if not (follow and response.has_redirect_location):
                 return response

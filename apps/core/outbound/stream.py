@@ -9,7 +9,7 @@ from websockets.sync.client import connect
 
 from apps.core.outbound import guard
 from apps.core.outbound.errors import OutboundError, Rejected, TimedOut
-from apps.core.outbound.http import DEADLINE_S, USER_AGENT, tls_context
+from apps.core.outbound.http import DEADLINE_S, tls_context, user_agent
 
 MAX_MESSAGE_BYTES = 4_000_000
 
@@ -41,7 +41,7 @@ def websocket(url: str, *, deadline_s: float = DEADLINE_S, max_bytes: int = MAX_
                 str(target),
                 sock=sock,
                 ssl=tls_context() if secure else None,
-                user_agent_header=USER_AGENT,
+                user_agent_header=user_agent(),
                 open_timeout=deadline.left(),
                 # A server that is still streaming answers neither pings nor a close in good time.
                 ping_interval=None,
