@@ -19,6 +19,7 @@ SCHEDULE = {
         Job("poll", "apps.collectors.polling.poll_due", every=2 * SECOND, queue="collect", exclusive=False),
         Job("expire_text", "apps.documents.retention.expire_recent", every=10 * MINUTE),
         Job("expire_old_text", "apps.documents.retention.expire_all", every=DAY),
+        Job("scrub", "apps.operations.scrubbing.scrub", every=10 * MINUTE, queue="train"),
         Job("concepts", "apps.concepts.updating.keep_up", every=3 * SECOND, exclusive=False),
         Job("embeddings", "apps.concepts.refresh.refresh_daily", every=MINUTE / 2, queue="train"),
         Job("forget_terms", "apps.concepts.forgetting.forget", every=HOUR, queue="train"),

@@ -16,7 +16,7 @@ def erase(documents: QuerySet[Document]) -> int:
     ids = list(documents.filter(erased_at=None).order_by().values_list("pk", flat=True))
     erased = sum(_erase(ids[at : at + _STEP]) for at in range(0, len(ids), _STEP))
     if erased and not sql.is_postgres():
-        transaction.on_commit(_empty_log)
+        transaction.on_commit(empty_log)
     return erased
 
 
@@ -33,12 +33,13 @@ def _erase(ids: list[int]) -> int:
     return len(found)
 
 
-def _empty_log() -> None:
-    """SQLite's write-ahead log holds old copies of pages. If a reader is in the way, later writes overwrite them."""
-    if not connection.in_atomic_block:
-        ((patience,),) = sql.rows("PRAGMA busy_timeout")
-        sql.rows("PRAGMA busy_timeout=500")
-        try:
-            sql.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        finally:
-            sql.rows(f"PRAGMA busy_timeout={patience}")
+def empty_log() -> bool:
+    """SQLite's write-ahead log holds old copies of pages. False if a reader is in the way of emptying it."""
+    if connection.in_atomic_block:
+        return False
+    ((patience,),) = sql.rows("PRAGMA busy_timeout")
+    sql.rows("PRAGMA busy_timeout=500")
+    try:
+        return not sql.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+    finally:
+        sql.rows(f"PRAGMA busy_timeout={patience}")

@@ -15,6 +15,7 @@ from apps.core import clock, sql
 from apps.documents.records import full_text
 from ml.text.tokens import LONGEST_REMEMBERED, chunk_words, fold, is_cjk
 
+TABLE = "documents_words"
 _PERIODS = (32 * clock.DAY, clock.DAY)
 _FEW = 2000
 
@@ -97,6 +98,17 @@ def remove(entries: Sequence[Entry]) -> None:
         sql.insert(
             "documents_words", ["documents_words", "rowid", "codes"], [("delete", *row) for row in _rows(entries)]
         )
+
+
+def merge() -> None:
+    """Make FTS5's segments one, which drops removed documents' codes. It goes in steps, so that writers get turns."""
+    pages = -500  # a negative count takes in every segment, and later steps carry that on
+    while True:
+        ((before,),) = sql.rows("SELECT total_changes()")
+        sql.rows("INSERT INTO documents_words (documents_words, rank) VALUES ('merge', %s)", [pages])
+        if sql.rows("SELECT total_changes()")[0][0] - before < 2:
+            return
+        pages = 500
 
 
 def _matching(required: Sequence[Alternatives]) -> tuple[str, list[Any]]:
