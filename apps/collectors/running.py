@@ -52,14 +52,14 @@ def prepared(source: Source) -> Iterator[Run]:
             DatabaseLedger(),
             pace_s=collector.pace_s,
             coins=tickers_of,
-            about_coins=lambda texts: _about_coins(finder(), texts) if texts else [],
+            about_coins=lambda texts: _about_coins(finder(), texts, source.context) if texts else [],
         )
         yield Run(collector, config, client)
 
 
-def _about_coins(finder: CoinFinder, texts: Sequence[str]) -> list[bool]:
+def _about_coins(finder: CoinFinder, texts: Sequence[str], context: str) -> list[bool]:
     batch = tokenise(texts)
-    mentions = finder.find_all(batch)
+    mentions = finder.find_all(batch, np.full(len(texts), context == "general"))
     return np.isin(np.arange(len(texts)), batch.text_of[mentions.start[mentions.coin >= 0]]).tolist()
 
 

@@ -51,6 +51,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.command, unquote(target.path), target.query, self.headers, body)
         mock.requests.append(request)
         reply = (mock.queued.pop(0) if mock.queued else None) or mock.down or mock.answer(request)
+        mock.stopping.wait(mock.latency_s)
         with suppress(OSError):
             self._send(reply if isinstance(reply, Reply) else Reply(reply), mock)
 
@@ -82,6 +83,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Mock:
+    latency_s = 0
+
     def __init__(self, answer=None):
         self.requests = []
         self.queued = []

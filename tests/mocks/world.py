@@ -48,6 +48,13 @@ class World:
             mock.add(6)
         return self
 
+    def list_coins(self, largest_first):
+        """Lists of about the real sizes: Bitstamp 110 coins, Coinbase 330 and Kraken 520, of which 190 only it has."""
+        coinbase = [*largest_first[:110], *largest_first[110:550:2]]
+        self.exchanges["bitstamp"].coins = largest_first[:110]
+        self.exchanges["coinbaseexchange"].coins = coinbase
+        self.exchanges["kraken"].coins = [*coinbase, *largest_first[111:491:2]]
+
     def settings(self, collector):
         if collector == "funding":
             return {"urls": {"krakenfutures": f"{self.derivatives.url}/"}}
