@@ -1,4 +1,4 @@
-"""How long a new installation takes to have live sentiment and a year of headlines.
+"""How long a new installation takes to have live sentiment, a year of headlines and the largest coins' candles.
 
 Runs `up` with the default sources and their real pacing against the mocks, which answer at once. From the repository's
 root: python -m benchmarks.first_start
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from apps.collectors.defaults import WORDPRESS_SITES
+from ml.text.coins import default_coins
 from tests.mocks.news import WordPress
 from tests.mocks.server import PostMock
 from tests.mocks.world import World
@@ -40,6 +41,9 @@ def main() -> None:
             ("hacker_news", 10, 366),
         ]:
             fill(world.posts[name], a_day=a_day, days=days)
+        coins = [coin.symbol for coin in default_coins()]
+        world.list_coins(coins)
+        world.exchanges["bitstamp"].listed_days = 3_000
         installation = stack.enter_context(Installation(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
         world.adopt(installation, {name: {"url": site.url} for name, site in sites.items()})
 
@@ -60,8 +64,16 @@ def main() -> None:
             days = results("sentiment", coins="MARKET", kinds="news", **{"from": "-365d", "to": "-2d"})
             return all((day["raw_volume"] or 0) >= 30 * len(sites) for day in days)
 
+        def has_candles(coin: str, interval: str, days_ago: int) -> bool:
+            period = {"from": f"-{days_ago}d", "to": f"-{days_ago - 1}d"}
+            return bool(results("prices", coins=coin, interval=interval, **period))
+
         goals = {f"live {kind}": lambda kind=kind: is_live(kind) for kind in KINDS}
         goals["a year of headlines"] = has_a_year
+        goals["daily candles of BTC"] = lambda: has_candles("BTC", "1d", 2)
+        goals["daily candles of LTC, 24th by size"] = lambda: has_candles("LTC", "1d", 2)
+        goals["hourly candles of BTC"] = lambda: has_candles("BTC", "1h", 1)
+        goals["two years of hourly candles of LTC"] = lambda: has_candles("LTC", "1h", 729)
         while goals and time.monotonic() - started < 3600:
             for name in [name for name, reached in goals.items() if reached()]:
                 print(f"{name}: {time.monotonic() - started:.0f} s", flush=True)

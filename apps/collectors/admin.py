@@ -32,7 +32,7 @@ HEALTH_FIELDS = ["state", "succeeded", "next_poll", "last_problem"]
 
 @admin.register(Source)
 class SourceAdmin(admin.ModelAdmin):
-    list_display = ["name", "reads", "state", "succeeded", "newest"]
+    list_display = ["name", "state", "reads", "succeeded", "newest"]
     list_filter = ["enabled", "kind", "collector"]
     search_fields = ["name"]
     actions = ["switch_on", "switch_off"]

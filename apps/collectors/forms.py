@@ -26,11 +26,6 @@ class SourceForm(forms.ModelForm):
         self.stored = self.instance.config if isinstance(self.instance.config, dict) else {}
         self.initial.update({PREFIX + name: value for name, value in self.stored.items()})
 
-    def clean_name(self) -> str:
-        if "name" in self.changed_data:
-            free_name(self.cleaned_data["name"])
-        return self.cleaned_data["name"]
-
     def clean_poll_every(self) -> timedelta:
         every, shortest = self.cleaned_data["poll_every"], min(self.collector.every / 2, timedelta(seconds=30))
         if not shortest <= every <= LONGEST_INTERVAL:
@@ -46,6 +41,8 @@ class SourceForm(forms.ModelForm):
         super().clean()
         if self.errors:
             return
+        if "name" in self.changed_data:
+            free_name(self.cleaned_data["name"])
         settings = self.collector.settings
         changed = {name for name in settings.base_fields if PREFIX + name in self.changed_data}
         for name in changed.intersection(settings.fixed) if has_documents(self.instance) else ():
@@ -62,6 +59,6 @@ def has_documents(source: Source) -> bool:
 def form_for(collector: Collector) -> type[SourceForm]:
     declared = {}
     for name, field in collector.settings().fields.items():
-        field.label = re.sub("(?i)url|usd", lambda word: word[0].upper(), pretty_name(name))
+        field.label = field.label or re.sub(r"(?i)\b(url|usd)", lambda word: word[0].upper(), pretty_name(name))
         declared[PREFIX + name] = field
     return type("SourceForm", (SourceForm,), {"collector": collector, **declared})

@@ -115,3 +115,11 @@ def test_the_stream_stays_open_until_an_admin_stops_it(start, make_source, monke
         Source.objects.update(enabled=False)
         thread.join(20)
     assert (mock.connections, thread.is_alive()) == (1, False)
+
+
+def test_an_odd_text_does_not_stop_the_stream(start, make_source, poll):
+    mock = start(bluesky.Bluesky())
+    for text in ("half a pair \ud83d", "\0", " ", "$" * 50_000, "Bitcoin price rallies, crypto traders say \ud83d"):
+        mock.add(text=text)
+    source = poll(make_source("jetstream", url=mock.stream_url, counts_url=mock.url))
+    assert (health(source).label, Document.objects.count()) == ("ok", 1)

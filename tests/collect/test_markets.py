@@ -147,6 +147,21 @@ def test_each_closed_candle_is_asked_for_once_largest_first_just_after_the_hour(
     assert {bar.coin for bar in driver.all("bars") if bar.start.hour == 12} == set(coins)
 
 
+def test_a_large_coins_late_candle_is_asked_for_once_more(venues, noon):
+    settings = {"daily_history_days": 1, "hourly_history_days": 1, "largest_coins": 1, "their_hourly_history_days": 0}
+    mock, driver = venues["coinbaseexchange"], driver_for("candles", venues, exchanges=["coinbaseexchange"], **settings)
+    driver.poll()
+    mock.quiet = {int(now().timestamp()) // 3600 * 3600}
+    mock.requests.clear()
+    for seconds, requests in [(10, 2), (70, 3)]:
+        noon.move_to(driver.pages[-1].due_at)
+        driver.poll()
+        driver.poll()
+        assert (now().hour, now().minute, len(mock.requests)) == (13, seconds // 60, requests)
+        mock.quiet = set()
+    assert [bar.coin for bar in driver.all("bars") if bar.start == datetime(2026, 12, 1, 12, tzinfo=UTC)] == ["BTC"]
+
+
 def test_a_new_hour_goes_before_history_and_days_before_hours(venues, noon, monkeypatch):
     monkeypatch.setattr(candles, "ROUND_S", 0)
     driver = driver_for("candles", venues, exchanges=["coinbaseexchange"], daily_history_days=5, hourly_history_days=1)

@@ -82,3 +82,12 @@ def test_adding_and_testing_a_feed(page, start):
     page.get_by_role("button", name="Save and test now").click()
     assert "Posts on the first page: 1" in page.locator(".messagelist").inner_text()
     assert (Document.objects.count(), Source.objects.get(name="My feed").cursor) == (0, {})
+
+
+@pytest.mark.browser
+def test_the_pages_fit_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    for path in ("", "add/", "add/?collector=candles"):
+        page.goto(LIST + path)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.get_by_text("Hourly history days:", exact=True).is_visible()

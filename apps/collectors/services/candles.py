@@ -6,7 +6,7 @@ A poll works in short rounds. Each lists what is missing, most urgent first, and
 import time
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -22,6 +22,8 @@ from apps.markets.exchanges import STEPS, Bar, Pair, Venue
 
 # A candle is read this long after it closes. An hourly one is read early, so it comes again with the next.
 SETTLE_S = {"1h": 10, "1d": 60}
+# A missing day, or a large coin's missing hour, is more likely late than without trades, so it is asked for once more.
+SECOND_TRY_S = {"1h": 70, "1d": 900}
 STANDBY_S = 3 * DAY  # a fallback stays in use, since a forecast is judged on the venue that it started from
 ROUND_S = 3.0
 TIER = 40  # history is read for this many coins at a time, days before hours
@@ -34,7 +36,7 @@ class CandleSettings(Settings):
     quote = fields.Text("USD")
     daily_history_days = fields.history_days(3650, low=1)
     hourly_history_days = fields.number(30, 0, 3650, "For every coin. 0 turns hourly candles off.", forms.IntegerField)
-    largest_coins = fields.number(20, 0, 10_000, "How many get a longer hourly history.", forms.IntegerField)
+    largest_coins = fields.number(30, 0, 10_000, "How many get a longer hourly history.", forms.IntegerField)
     their_hourly_history_days = fields.number(730, 0, 3650, "Hourly forecasts are trained on it.", forms.IntegerField)
     urls = fields.MIRRORS
 
@@ -50,8 +52,7 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
     while tasks := sorted(poll.missing(), key=lambda task: task.urgency):
         bars = poll.failover.side_by_side(partial(poll.work, tasks, time.monotonic() + ROUND_S))
         yield Page(poll.cursor(), bars=list(chain(*bars.values())))
-    due_at = min(poll.last_close(interval) + STEPS[interval] + SETTLE_S[interval] for interval in poll.history_days)
-    yield Page(poll.cursor(), warning=f"{poll.failover.problems} {poll.unlisted()}".strip(), due_at=from_epoch(due_at))
+    yield Page(poll.cursor(), warning=f"{poll.failover.problems} {poll.unlisted()}".strip(), due_at=poll.due_at())
     poll.failover.require_one()
 
 
@@ -63,7 +64,7 @@ class _Poll:
         self.history_days = {"1d": config.daily_history_days}
         self.history_days |= {"1h": config.hourly_history_days} if config.hourly_history_days else {}
         self.next = cursor.get("next", {})  # the first candle not yet stored
-        self.lacked = cursor.get("lacked", {})  # a close for which it was asked, and had no candle
+        self.lacked = cursor.get("lacked", {})  # when it was asked, and had no candle
         self.standby = {key: end for key, end in cursor.get("standby", {}).items() if end > self.now}
         self.earliest = cursor.get("earliest", {})  # by coin: how far back its long hourly history has come
         self.spent = cursor.get("spent", {})  # by coin: the exchanges that have nothing earlier
@@ -77,6 +78,11 @@ class _Poll:
 
     def last_close(self, interval: str) -> int:
         return (self.now - SETTLE_S[interval]) // STEPS[interval] * STEPS[interval]
+
+    def due_at(self) -> datetime:
+        times = [self.last_close(one) + STEPS[one] + SETTLE_S[one] for one in self.history_days]
+        times += [self.last_close(one) + SECOND_TRY_S[one] for one in self.history_days if self.lacked]
+        return from_epoch(min(time for time in times if time > self.now))
 
     def unlisted(self) -> str:
         coins = [coin for coin, markets in self.markets.items() if not markets]
@@ -106,13 +112,16 @@ class _Poll:
 
     def _newer(self, rank: int, coin: str, interval: str) -> Iterator[_Task]:
         step, close = STEPS[interval], self.last_close(interval)
+        latest_try = close + SETTLE_S[interval]
+        if (interval == "1d" or rank < self.config.largest_coins) and self.now >= close + SECOND_TRY_S[interval]:
+            latest_try = close + SECOND_TRY_S[interval]
         served = missed = False
         for venue, pair in self.markets[coin]:
             key = f"{venue.name} {coin}/{pair.quote} {interval}"
             if served and key not in self.standby:
                 continue
             since = self.next.get(key, (self.now - self.history_days[interval] * DAY) // step * step)
-            if since < close and (venue.name in self.failover.resting or self.lacked.get(key) == close):
+            if since < close and (venue.name in self.failover.resting or self.lacked.get(key, 0) >= latest_try):
                 missed = True
                 continue
             if since < close:
@@ -133,7 +142,7 @@ class _Poll:
         while True:
             if (page := self._ask(venue, pair, interval, start, close)) is None:
                 if venue.name not in self.failover.resting:
-                    self.lacked[key] = close
+                    self.lacked[key] = self.now
                 return
             bars, cut_short = page
             window_end = start + venue.page_size * step
@@ -149,7 +158,7 @@ class _Poll:
             more = since < close and (cut_short or window_end < close)
             self.lacked.pop(key, None)
             if since < close and not more:
-                self.lacked[key] = close
+                self.lacked[key] = self.now
             yield bars
             if not more:
                 return

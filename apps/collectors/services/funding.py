@@ -23,7 +23,7 @@ EXCHANGES = {"krakenfutures": ("USD", None), "binanceusdm": ("USDT", 1000)}
 
 class FundingSettings(Settings):
     exchange = fields.choice(*EXCHANGES, help_text="Binance refuses addresses in the US.")
-    largest_coins = fields.number(20, 1, 200, "How many coins to read.", forms.IntegerField)
+    largest_coins = fields.number(30, 1, 200, "How many coins to read.", forms.IntegerField)
     history_days = fields.history_days(730, low=1)
     urls = fields.MIRRORS
 
