@@ -26,5 +26,5 @@ def document_key(record: Record, *, source_id: int | None) -> bytes:
     if record.id and source_id is not None:
         return _digest(f"{source_id}\0{record.id}")
     # Keyed, because this hash outlives erasure. Spacing differs between one tool's export and another's.
-    content = " ".join(f"{record.title} {record.text}".split())
+    content = " ".join((record.exported_as or f"{record.title} {record.text}").split())
     return keyed_digest(f"{int(record.published_at.timestamp())}\0{record.author.lower()}\0{content}")[:16]

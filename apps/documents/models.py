@@ -98,7 +98,7 @@ class Withdrawal(models.Model):
         return f"{self.removed} removed{kept}"
 
 
-class Standing(models.Manager["Document"]):
+class NotWithdrawn(models.Manager["Document"]):
     def get_queryset(self) -> models.QuerySet["Document"]:
         return super().get_queryset().filter(withdrawn_at=None)
 
@@ -126,7 +126,7 @@ class Document(models.Model):
     withdrawn_at = EpochField(null=True)
     unindexed_at = EpochField(null=True, help_text="When, after its withdrawal, it left the word index.")
 
-    objects = Standing()
+    objects = NotWithdrawn()
     with_withdrawn = models.Manager()
 
     class Meta:

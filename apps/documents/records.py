@@ -27,6 +27,8 @@ class Record(NamedTuple):
     url: str = ""
     coin: str = ""
     """The symbol to use if the text names no coin."""
+    exported_as: str = ""
+    """Title and text as a file had them, if cleaning has changed them. A row is known by these, in every release."""
     likes: int | None = None
     reposts: int | None = None
     comments: int | None = None

@@ -17,7 +17,7 @@ from apps.documents.models import MAX_NAME_LENGTH, Document, Import, Repeat, Sou
 from apps.documents.records import Record
 from apps.markets.coins import get_coin
 from apps.sentiment.writing import publishing
-from apps.tables.rows import BadRow, FileError
+from apps.tables.rows import BadRow, FileError, PassedOver
 
 PARCEL_SIZE = 5_000
 _PARCEL_CHARACTERS = 5_000_000
@@ -32,6 +32,7 @@ class Report:
     added: int = 0
     known: int = 0
     bad: int = 0
+    passed_over: int = 0
     problems: list[tuple[Path, BadRow]] = field(default_factory=list)
     """The first of the bad rows."""
     notes: list[str] = field(default_factory=list)
@@ -46,6 +47,7 @@ def import_documents(
     mapping: dict[str, str] | None = None,
     timezone: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
     upload: bool = False,
     progress: Callable[[int], None] = lambda _: None,
     say: Callable[[str], None] = lambda _: None,
@@ -65,7 +67,7 @@ def import_documents(
         options = {"source": source, "kind": kind, "coin": symbol, "map": mapping}
         with imports.importing(
             files=[path.name for path in paths],
-            options=options | {"timezone": timezone, "date_order": date_order},
+            options=options | {"timezone": timezone, "date_order": date_order, "encoding": encoding},
             on_wait=lambda: say("Waiting for another import"),
         ) as run:
             for path in paths:
@@ -79,7 +81,9 @@ def import_documents(
                     mapping=mapping or {},
                     timezone=timezone,
                     date_order=date_order,
+                    encoding=encoding,
                     kind=kind,
+                    on_open=lambda table: report.notes.extend(f"{table.path.name}: {one}" for one in table.remarks),
                     progress=lambda size, done=done: progress(done + size),  # type: ignore[misc]
                     upload=upload,
                 )
@@ -93,6 +97,8 @@ def import_documents(
     for place in made:
         if not (Document.objects.filter(source=place).exists() or Repeat.objects.filter(source=place).exists()):
             place.delete()
+    if report.passed_over:
+        report.notes.append(f"Passed over {report.passed_over:,} rows that hold no message.")
     return report
 
 
@@ -110,6 +116,9 @@ def _store(path: Path, rows: Iterator[Record | BadRow], source: Source, coin: st
 
     for row in rows:
         if isinstance(row, BadRow):
+            if isinstance(row, PassedOver):
+                report.passed_over += 1
+                continue
             report.bad += 1
             if len(report.problems) < _MOST_REPORTED:
                 report.problems.append((path, row))

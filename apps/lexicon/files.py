@@ -12,7 +12,7 @@ from apps.markets.coins import coin_ids
 from apps.tables.columns import Columns
 from apps.tables.numbers import Numbers, is_blank, is_number
 from apps.tables.rows import BadRow, FileError, RowError, shown
-from apps.tables.streams import open_text
+from apps.tables.streams import open_bytes
 from apps.tables.table import Table
 from apps.tables.writing import write_csv
 from ml.text.lexicon import base_lexicon
@@ -24,7 +24,7 @@ REMOVE = "remove"
 _HEADER = ("term", "valence", "coin", "kind", "origin")
 _COLUMNS = Columns(
     {
-        "term": "term phrase word token keyword terms words",
+        "term": "term phrase word token keyword terms words key",
         "valence": "valence score mean_sentiment_rating sentiment weight polarity value",
         "coin": "coin symbol ticker",
         "kind": "kind source_kind",
@@ -44,13 +44,14 @@ class Contents(NamedTuple):
 
 def read_file(path: Path, state: versions.State, *, mapping: dict[str, str] | None = None) -> Contents:
     """What a file would change in `state`. Terms that it leaves out stay as they are."""
-    with open_text(path) as text:
-        head = text.buffer.read(MAX_FILE_BYTES + 1)
+    with open_bytes(path) as stream:
+        head = stream.read(MAX_FILE_BYTES + 1)
     if len(head) > MAX_FILE_BYTES or head.count(b"\n") > MAX_ROWS + 1:
         raise FileError(f"A lexicon file may have {MAX_FILE_BYTES:,} bytes, unpacked, and {MAX_ROWS:,} rows.")
     coins, bad = coin_ids(), list[BadRow]()
     found: dict[Key, tuple[int, Change, bool]] = {}
-    for count, item in enumerate(Table(path, _COLUMNS, mapping=mapping, upload=True).rows()):
+    table = Table(path, _COLUMNS, mapping=mapping, upload=True)
+    for count, item in enumerate(table.rows()):
         if count == MAX_ROWS:
             raise FileError(f"A lexicon file may have {MAX_ROWS:,} rows.")
         if isinstance(item, BadRow):
@@ -58,7 +59,7 @@ def read_file(path: Path, state: versions.State, *, mapping: dict[str, str] | No
             continue
         line, row = item
         try:
-            change = _change(row, coins)
+            change = _change(row, coins, table.separator)
         except (Invalid, RowError) as error:
             bad.append(BadRow(line, str(error)))
             continue
@@ -70,10 +71,12 @@ def read_file(path: Path, state: versions.State, *, mapping: dict[str, str] | No
     return Contents(changes, len(found) - len(changes), sorted(bad))
 
 
-def _change(row: dict[str, Any], coins: Collection[str]) -> Change:
+def _change(row: dict[str, Any], coins: Collection[str], separator: str) -> Change:
     term, cell, coin, kind = (row.get(name) for name in _HEADER[:4])
-    if is_number(coin) and (is_blank(kind) or str(kind).startswith("[")):
+    if is_number(coin) and (str(kind).startswith("[") or (is_blank(kind) and separator == "\t")):
         coin = kind = None  # VADER's third and fourth columns: the raters' spread and their ratings.
+    elif is_number(coin) and str(coin) not in coins and separator == ",":
+        raise Invalid(f"{shown(coin)} is not a coin. If the valence is {cell},{coin}, write it with a point.")
     valence = None
     if str(cell).strip().lower() != REMOVE:
         # No valence has thousands, so either mark is a decimal one.

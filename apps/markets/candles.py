@@ -15,7 +15,7 @@ from apps.core.clock import DAY, HOUR
 from apps.markets import data_version, revisions
 from apps.markets.coins import coin_ids
 from apps.markets.models import Candle
-from apps.markets.revisions import STANDING, Counts, standing_at
+from apps.markets.revisions import IN_FORCE, Counts, in_force_at
 
 DOLLARS = ("USD", "USDT", "USDC", "BUSD", "FDUSD", "TUSD")
 PREFERRED_VENUES = ("bitstamp", "coinbaseexchange", "kraken")
@@ -99,11 +99,11 @@ def store(
 
 @transaction.atomic
 def withdraw(candles: QuerySet[Candle]) -> int:
-    """Take these candles back, and the days summed from them. Returns how many still stood."""
-    now, standing = time.time(), candles.filter(withdrawn_at=None, summed=False)
-    hourly = standing.filter(interval=HOUR).values_list("coin_id", "venue", "quote")
+    """Take these candles back, and the days summed from them. Returns how many were still in force."""
+    now, in_force = time.time(), candles.filter(withdrawn_at=None, summed=False)
+    hourly = in_force.filter(interval=HOUR).values_list("coin_id", "venue", "quote")
     runs = list(hourly.annotate(Min("start"), Max("start")))
-    count = standing.update(withdrawn_at=now)
+    count = in_force.update(withdrawn_at=now)
     for coin_id, venue, quote, first, last in runs:
         days = Candle.objects.filter(coin_id=coin_id, interval=DAY, venue=venue, quote=quote, summed=True)
         days.filter(start__range=(first.replace(hour=0), last), withdrawn_at=None).update(withdrawn_at=now)
@@ -143,9 +143,9 @@ def _worst_first(
 ) -> list[tuple]:
     """Rows by coin and start, with the one that is served last."""
     return sql.rows(
-        f"SELECT {columns} FROM markets_candle WHERE {_WANTED} AND {STANDING}"
+        f"SELECT {columns} FROM markets_candle WHERE {_WANTED} AND {IN_FORCE}"
         f" ORDER BY coin_id, start, {_LATE_FIRST if first else _WORST_FIRST}",
-        [sql.integers(coins), starts.step, starts.start, starts.stop, *standing_at(as_of)],
+        [sql.integers(coins), starts.step, starts.start, starts.stop, *in_force_at(as_of)],
     )
 
 
@@ -184,10 +184,10 @@ def span(coin_id: int, interval: int = DAY, *, as_of: datetime | None = None) ->
     """The starts from the coin's first candle to its last; empty if it has none."""
     end = (
         'SELECT start FROM markets_candle WHERE coin_id = %s AND "interval" = %s'
-        f" AND {STANDING} AND {_IN_DOLLARS} ORDER BY start"
+        f" AND {IN_FORCE} AND {_IN_DOLLARS} ORDER BY start"
     )
     [(first, last)] = sql.rows(
-        f"SELECT ({end} LIMIT 1), ({end} DESC LIMIT 1)", [coin_id, interval, *standing_at(as_of)] * 2
+        f"SELECT ({end} LIMIT 1), ({end} DESC LIMIT 1)", [coin_id, interval, *in_force_at(as_of)] * 2
     )
     return range(0, 0, interval) if first is None else range(first, last + interval, interval)
 

@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from apps.core.clock import DAY, HOUR, INTERVALS, from_epoch
+from apps.core.clock import DAY, HOUR, from_epoch
 from apps.core.errors import Invalid
 from apps.markets import candles, indicators
-from apps.markets.coins import get_coin
+from apps.markets.coins import coin_specs, get_coin, ranked_ids
+from apps.markets.files.checks import refuse_far_prices
 from apps.markets.files.dated import Dated
 from apps.markets.files.indicators import read_indicator
+from apps.markets.files.labels import Labels
+from apps.markets.files.origin import CONTRACTS
 from apps.markets.files.prices import read_prices
+from apps.markets.files.spacing import spoken
+from apps.markets.models import Coin
 from apps.markets.revisions import Counts
 from apps.tables.options import Spelling
 from apps.tables.rows import BadRow
@@ -37,7 +42,10 @@ class Outcome:
 
 
 class PriceImport:
-    """A file that has been read and checked. The keywords that default to None are otherwise read from the file."""
+    """A file that has been read and checked. The keywords that default to None are otherwise read from the file.
+
+    `force` accepts prices that seem to be another coin's. `limit` reads only the first rows, for a preview.
+    """
 
     def __init__(
         self,
@@ -50,31 +58,45 @@ class PriceImport:
         quote: str | None = None,
         volume_unit: str | None = None,
         first_day: date | None = None,
+        force: bool = False,
+        limit: int | None = None,
         progress: Callable[[int], None] | None = None,
     ) -> None:
         self.coin = about = get_coin(coin)
         venue = venue and label(venue, "venue")
-        if volume_unit and volume_unit.upper() not in (about.symbol, *candles.DOLLARS):
-            raise Invalid(f"The volume's unit is {about.symbol} or a dollar, such as USD.", field="volume_unit")
+        units = {unit.upper(): unit for unit in (about.symbol, *candles.DOLLARS, CONTRACTS)}
+        if volume_unit and volume_unit.upper() not in units:
+            message = f"The volume's unit is {about.symbol}, a dollar such as USD, or {CONTRACTS}."
+            raise Invalid(message, field="volume_unit")
         self.file = file = read_prices(
             path,
-            symbol=about.symbol,
-            name=about.name,
+            labels=_labels(about),
             spelling=spelling,
-            interval=INTERVALS[interval] if interval else None,
+            interval=candles.STORED_INTERVALS[interval] if interval else None,
             quote=quote,
             first_day=first_day,
+            force=force,
+            limit=limit,
             progress=progress,
         )
         self.origin = file.origin._replace(
-            venue=venue or file.origin.venue, volume_unit=(volume_unit or file.origin.volume_unit).upper()
+            venue=venue or file.origin.venue,
+            volume_unit=units[volume_unit.upper()] if volume_unit else file.origin.volume_unit,
         )
+        if not force:
+            stored = candles.span(about.pk) or candles.span(about.pk, HOUR)
+            refuse_far_prices(about.symbol, file.rows.values, candles.closes(about.pk, stored))
+
+    @property
+    def about(self) -> str:
+        origin = self.origin
+        length = "Daily" if self.file.interval == DAY else "Hourly"
+        return f"{length} {self.coin.symbol}/{origin.quote} candles of venue {origin.venue}"
 
     def store(self, brought_by: int) -> Outcome:
         bars, step, origin, coin = self.file.rows.values, self.file.interval, self.origin, self.coin
         counts = candles.store(coin.pk, bars.values(), interval=step, brought_by=brought_by, **origin._asdict())
-        what = f"{'Daily' if step == DAY else 'Hourly'} {coin.symbol}/{origin.quote} candles of venue {origin.venue}"
-        outcome = _outcome(self.file.rows, counts, what)
+        outcome = _outcome(self.file.rows, counts, self.about)
         if bars:
             served = candles.candidates(coin.pk, range(min(bars), max(bars) + 1, step))
             ahead = [best.venue for start, (best, *_) in served.items() if start in bars and best.venue != origin.venue]
@@ -97,6 +119,8 @@ class IndicatorImport:
         provider: str | None = None,
         credit: str = "",
         delay_hours: float | None = None,
+        interval: str | None = None,
+        limit: int | None = None,
         progress: Callable[[int], None] | None = None,
     ) -> None:
         self.coin = about = get_coin(coin) if coin else None
@@ -105,11 +129,24 @@ class IndicatorImport:
             raise Invalid(f"The delay is from 0 to {MAX_DELAY_HOURS:,} hours.", field="delay")
         if len(credit) > 300:
             raise Invalid("A credit has at most 300 characters.", field="credit")
-        symbol, coin_name = (about.symbol, about.name) if about else (None, "")
-        self.file = read_indicator(
-            path, name=self.name, symbol=symbol, coin_name=coin_name, spelling=spelling, progress=progress
+        self.file = file = read_indicator(
+            path,
+            name=self.name,
+            labels=_labels(about) if about else None,
+            spelling=spelling,
+            period=indicators.PERIODS[interval] if interval else None,
+            limit=limit,
+            progress=progress,
         )
         self.delay = None if delay_hours is None else round(delay_hours * HOUR)
+        if file.lag:
+            self.delay = file.lag + (
+                indicators.usual_delay(self.name, file.period) if self.delay is None else self.delay
+            )
+
+    @property
+    def about(self) -> str:
+        return f"{self.name} of {self.coin or 'the market'}, in periods of {spoken(self.file.period)}"
 
     def store(self, brought_by: int) -> Outcome:
         rows, coin_id = self.file.rows, self.coin.pk if self.coin else None
@@ -120,12 +157,18 @@ class IndicatorImport:
             provider=self.provider,
             credit=self.credit,
             delay=self.delay,
+            period=self.file.period,
             brought_by=brought_by,
         )
-        outcome = _outcome(rows, counts, f"{self.name} of {self.coin or 'the market'}")
+        outcome = _outcome(rows, counts, self.about)
         if rows.values and (used := indicators.series(self.name, coin_id)) and used.provider != self.provider:
             outcome.notes.append(f"Forecasts keep to {used.provider}, whose series is fresher or longer.")
         return outcome
+
+
+def _labels(coin: Coin) -> Labels:
+    specs = coin_specs()
+    return Labels(specs[coin.pk], [specs[pk] for pk in ranked_ids().values()])
 
 
 def label(text: str, field: str) -> str:
@@ -139,12 +182,16 @@ def indicator_name(text: str) -> str:
 
 
 def _outcome(rows: Dated, counts: Counts, what: str) -> Outcome:
-    outcome = Outcome(counts, rows.bad, rows.problems)
+    outcome = Outcome(counts, rows.bad, rows.problems, list(rows.notes))
     if rows.values:
         first, last = from_epoch(min(rows.values)), from_epoch(max(rows.values))
         outcome.notes.append(f"{what}, {first:%Y-%m-%d} to {last:%Y-%m-%d}.")
     if rows.passed_over:
         outcome.notes.append(f"Passed over {rows.passed_over:,} rows about other coins or pairs, such as {rows.other}.")
+    if rows.repeated:
+        outcome.notes.append(f"Passed over {rows.repeated:,} rows that repeat earlier ones.")
+    if rows.partial:
+        outcome.notes.append(f"Left out {rows.partial:,} rows at the file's ends, which make no whole hour or day.")
     if unfinished := len(rows.values) - sum(counts):
         outcome.notes.append(f"Left out {unfinished:,} whose time is not over yet.")
     return outcome

@@ -13,7 +13,7 @@ from apps.core import sql
 from apps.core.clock import DAY, HOUR
 from apps.markets import data_version, revisions
 from apps.markets.models import Indicator, IndicatorValue
-from apps.markets.revisions import STANDING, Counts, standing_at
+from apps.markets.revisions import IN_FORCE, Counts, in_force_at
 
 WEEK = 7 * DAY
 PERIODS = {"1h": HOUR, "4h": 4 * HOUR, "8h": 8 * HOUR, "1d": DAY, "1w": WEEK}
@@ -66,8 +66,8 @@ def store(
         indicator, is_new = Indicator.objects.get_or_create(  # type: ignore[misc]
             name=name, coin_id=coin_id, provider=provider, period=period, defaults={"delay": 0}
         )
-        standing = indicator.values.filter(withdrawn_at=None)
-        if not standing.exists():  # what an undone import said of the series goes with it
+        in_force = indicator.values.filter(withdrawn_at=None)
+        if not in_force.exists():  # what an undone import said of the series goes with it
             indicator.credit, indicator.delay = "", usual_delay(name, period)
         indicator.credit = credit or indicator.credit
         indicator.delay = indicator.delay if delay is None else delay
@@ -84,7 +84,7 @@ def store(
 
 @transaction.atomic
 def withdraw(values: QuerySet[IndicatorValue]) -> int:
-    """Take these values back. Returns how many still stood."""
+    """Take these values back. Returns how many were still in force."""
     data_version.bump()
     return values.filter(withdrawn_at=None).update(withdrawn_at=time.time())
 
@@ -98,8 +98,8 @@ def _epoch(moment: date | int) -> int:
 def _rows(indicator: Indicator, as_of: datetime | None) -> list[tuple]:
     return sql.rows(
         "SELECT start, value, ingested_at FROM markets_indicatorvalue"
-        f" WHERE indicator_id = %s AND {STANDING} ORDER BY start, ingested_at",
-        [indicator.pk, *standing_at(as_of)],
+        f" WHERE indicator_id = %s AND {IN_FORCE} ORDER BY start, ingested_at",
+        [indicator.pk, *in_force_at(as_of)],
     )
 
 
@@ -126,7 +126,7 @@ def series(name: str, coin_id: int | None, *, as_of: datetime | None = None, fir
 
 def available(*, as_of: datetime | None = None) -> list[tuple[str, int | None]]:
     """The name and coin of each series that has values."""
-    moment, _ = standing_at(as_of)
+    moment, _ = in_force_at(as_of)
     values = IndicatorValue.objects.filter(indicator=OuterRef("pk"), ingested_at__lte=moment)
     found = Indicator.objects.filter(Exists(values.exclude(withdrawn_at__lte=moment)))
     return list(found.order_by("name", "coin_id").values_list("name", "coin_id").distinct())

@@ -12,8 +12,8 @@ from django.db.models import QuerySet
 from apps.core import sql
 from apps.markets.models import Candle, IndicatorValue, Repeat
 
-STANDING = "ingested_at <= %s AND (withdrawn_at IS NULL OR withdrawn_at > %s)"
-"""A condition on rows, whose parameters `standing_at` gives."""
+IN_FORCE = "ingested_at <= %s AND (withdrawn_at IS NULL OR withdrawn_at > %s)"
+"""A condition on rows, whose parameters `in_force_at` gives."""
 
 
 class Counts(NamedTuple):
@@ -28,7 +28,7 @@ class Stored(NamedTuple):
     brought_by: int | None
 
 
-def standing_at(as_of: datetime | None) -> list[float]:
+def in_force_at(as_of: datetime | None) -> list[float]:
     return [as_of.timestamp() if as_of else 1e18] * 2
 
 

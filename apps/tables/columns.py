@@ -2,15 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from apps.tables.rows import FileError, shown
 
+MAX_COLUMNS = 1000
+
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-_UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]\s*$")
+_UNIT_OR_NUMBER = re.compile(r"[(\[][^()\[\]]*[)\]]\s*$|^[0-9]{1,2}[a-z]?\. ")
+_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z0-9]+(?![a-z])|[0-9]+")
+_TIME_OF_DAY = re.compile(r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?")
+
+Recogniser = Callable[[str, Sequence[Any]], int]
+"""Given a column's name and its first values: 2 if it surely holds a field, 1 if it may, and 0 if not."""
 
 
 def plain(name: str) -> str:
@@ -18,10 +25,15 @@ def plain(name: str) -> str:
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", name[:200]).lower())
 
 
+def name_parts(name: str) -> list[str]:
+    """The words of `close_price`, `closePrice` or `BTC-USD`."""
+    return _NAME_PART.findall(name[:200])
+
+
 @lru_cache(maxsize=2048)
 def _spellings(name: str) -> tuple[str, str]:
-    """The whole name, then the name less a unit in brackets, as in `Close (USD)`."""
-    return plain(name), plain(_UNIT.sub("", unicodedata.normalize("NFKC", name)))
+    """The whole name, then the name less a unit or a number, as in `Close (USD)` and `4. close`."""
+    return plain(name), plain(_UNIT_OR_NUMBER.sub("", unicodedata.normalize("NFKC", name)))
 
 
 @dataclass(frozen=True)
@@ -31,12 +43,18 @@ class Columns:
     `fields` gives each field the names it goes by, best first and split at spaces; `a.b` is also key `b` of the JSON
     object `a`. Each entry of `required` names fields of which a file must have one. `headerless` names the cells of a
     file without a header, by its number of columns ("" skips one). `whole_rows` refuses rows with cells missing.
+
+    A field that no column is named for may be `known_by` its values. So is the first of `times`, if none of them holds
+    a time. `measure` is the field after which a JSON file of several series names the key of each.
     """
 
     fields: Mapping[str, str]
     required: Sequence[str] = ()
     headerless: Mapping[int, Sequence[str]] = field(default_factory=dict)
     whole_rows: bool = False
+    times: Sequence[str] = ()
+    known_by: Mapping[str, Recogniser] = field(default_factory=dict)
+    measure: str = ""
     mapping: Mapping[str, str] = field(default_factory=dict)
 
     def mapped(self, mapping: Mapping[str, str] | None) -> Self:
@@ -46,6 +64,15 @@ class Columns:
                 known = ", ".join(name for name in self.fields if not name.startswith("_"))
                 raise FileError(f"--map names the unknown field {shown(name)}. The fields are: {known}.")
         return replace(self, mapping={**self.mapping, **mapping}) if mapping else self
+
+    def unnamed(self, cells: Sequence[Any]) -> list[str]:
+        """Names for the columns of a file without a header, which has this row."""
+        numbers = [f"column {number}" for number in range(1, len(cells) + 1)]
+        # Where the time takes two columns, what follows a candle's usual six is anyone's guess.
+        rest = self.headerless.get(min(len(cells) - 1, 6))
+        if rest and self.times and _TIME_OF_DAY.fullmatch(str(cells[1])):
+            return ["date", "time", *rest[1:], *numbers[len(rest) + 1 :]]
+        return list(self.headerless.get(len(cells)) or numbers)
 
     @cached_property
     def _aliases(self) -> dict[str, list[tuple[str, str, tuple[str, ...]]]]:
@@ -125,6 +152,7 @@ class Picker:
             name: ".".join([key if isinstance(key, str) else names[key], *deeper])
             for name, ((key, deeper), *_) in places.items()
         }
+        self.keys = {key for found in places.values() for key, _ in found}
         self._direct = [(name, found[0][0]) for name, found in places.items() if len(found) == 1 and not found[0][1]]
         self._searched = [(name, found) for name, found in places.items() if len(found) > 1 or found[0][1]]
 

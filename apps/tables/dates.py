@@ -61,8 +61,11 @@ class Dates:
         self._order = order
         self._settled: str | None = None
         self._others = others
+        self.met_local_time = False
+        """Whether any time so far has stated no zone."""
 
-    def read(self, value: Any, field: str) -> datetime:
+    def read(self, value: Any, field: str, *, as_written: bool = False) -> datetime:
+        """`as_written` leaves the time in its own zone, or else in the reader's."""
         try:
             try:
                 # Bare digits are left out: fromisoformat would find a date and an hour in some epoch times.
@@ -70,7 +73,12 @@ class Dates:
             except (TypeError, LookupError, ValueError):
                 moment = self._spelled(value)
             if moment.tzinfo is not UTC:
-                moment = (moment if moment.tzinfo else moment.replace(tzinfo=self._zone or UTC)).astimezone(UTC)
+                if moment.tzinfo is None:
+                    moment, self.met_local_time = moment.replace(tzinfo=self._zone or UTC), True
+                if not as_written:
+                    moment = moment.astimezone(UTC)
+            elif as_written and self._zone:
+                moment = moment.astimezone(self._zone)
         except (ValueError, ArithmeticError):
             raise RowError(field, "is missing" if is_blank(value) else f"{shown(value)} is not a date") from None
         if not FIRST_YEAR <= moment.year <= LAST_YEAR:
@@ -78,7 +86,7 @@ class Dates:
         return moment
 
     def _spelled(self, value: Any) -> datetime:
-        if type(value) not in (str, int, float) or len(text := str(value)) > 100:
+        if type(value) not in (str, int, float, datetime) or len(text := str(value)) > 100:
             raise ValueError
         text = " ".join(unicodedata.normalize("NFKC", text).split())
         if _GROUPED_EPOCH.fullmatch(text):
@@ -100,7 +108,7 @@ class Dates:
             raise ValueError
         if not clock:
             return day
-        return _at(day, clock).replace(tzinfo=self._named_zone(text[clock.end() :].strip(), text))
+        return _at(day, clock).replace(tzinfo=self._named_zone(text[clock.end() :].strip(", "), text))
 
     def _named_zone(self, name: str, text: str) -> tzinfo | None:
         if not name:

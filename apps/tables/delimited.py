@@ -3,15 +3,16 @@
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TextIO
+from collections.abc import Callable, Collection, Sequence
+from io import StringIO
+from typing import Any, NamedTuple, TextIO
 
-from apps.tables.columns import Columns
+from apps.tables.columns import MAX_COLUMNS, Columns
+from apps.tables.matching import Entries
 from apps.tables.rows import BadRow, FileError, shown
-from apps.tables.streams import NOT_UTF8, bounded_lines, is_utf8
+from apps.tables.streams import NOT_UTF8, TextFile, bounded_lines, is_utf8
 
 MAX_ROW = 2**20  # characters
-MAX_COLUMNS = 1000
 HEADER_WITHIN = 50  # lines that are not empty
 SEPARATORS = ",;\t|"
 _ONE_COLUMN = "\x1f"
@@ -23,13 +24,37 @@ class Layout(NamedTuple):
     names: list[str]
     first_line: int  # of the data
     notes: str = ""  # titles above the header, and the ticker line under it
+    unnamed: bool = False
+    fewest_cells: int = 0
 
 
-def find_layout(head: Sequence[str], columns: Columns) -> Layout:
+class DelimitedSource:
+    def __init__(
+        self, file: TextFile, head: Sequence[str], columns: Columns, *, label: str = "", separators: str = SEPARATORS
+    ) -> None:
+        self._file, self._head, self._columns, self.label = file, head, columns, label
+        self.layout = layout = find_layout(head, columns, separators)
+        self.names: list[str] | None = layout.names
+        if columns.whole_rows:
+            # A header may name a last column that no row has. A row with fewer cells than the others was cut off.
+            lines = filter(str.strip, head[layout.first_line - 1 :][:HEADER_WITHIN])
+            widths = Counter(len(_split(line, layout.separator, trimmed=False)) for line in lines)
+            usual = max(widths, key=lambda width: (widths[width], width), default=0)
+            self.layout = layout._replace(fewest_cells=min(len(layout.names), usual))
+
+    def read(self, progress: Callable[[int], None] | None, keys: Collection[Any]) -> Entries:
+        with self._file.open(progress) as text:
+            yield from read_cells(text, self.layout, self._columns)
+
+    def first(self) -> Entries:
+        return read_cells(StringIO("".join(self._head), newline=""), self.layout, self._columns)
+
+
+def find_layout(head: Sequence[str], columns: Columns, separators: str) -> Layout:
     """Take as the header the line, and with it the separator, that names the most of the wanted fields."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW))
     lines = [(number, line) for number, line in enumerate(head, 1) if line.strip(SEPARATORS + ' "\r\n')]
-    splits = {mark: [(number, _split(line, mark)) for number, line in lines[:HEADER_WITHIN]] for mark in SEPARATORS}
+    splits = {mark: [(number, _split(line, mark)) for number, line in lines[:HEADER_WITHIN]] for mark in separators}
     best, best_rank = Layout(",", [], 1), (False, -1, False, False)
     for mark, rows in splits.items():
         for index, (number, _) in enumerate(rows):
@@ -44,22 +69,42 @@ def find_layout(head: Sequence[str], columns: Columns) -> Layout:
             if best_rank[0] and rank[0] and wordy and len(names) > 1 and _same_width(rows[index : index + 3]):
                 break  # data may hold words that name columns too
     if best_rank[0] and best_rank[1]:
-        return best if len(best.names) > 1 else best._replace(separator=_ONE_COLUMN)
-    if lines and any(lines[0][1].count(mark) >= MAX_COLUMNS and not splits[mark][0][1] for mark in SEPARATORS):
+        return (
+            _with_rows_above(best, splits[best.separator])
+            if len(best.names) > 1
+            else best._replace(separator=_ONE_COLUMN)
+        )
+    if lines and any(lines[0][1].count(mark) >= MAX_COLUMNS and not splits[mark][0][1] for mark in separators):
         raise FileError(f"A file may have {MAX_COLUMNS:,} columns.")
     return _unnamed(splits, columns, fallback=best if best_rank[1] > 0 else None)
+
+
+def _with_rows_above(layout: Layout, rows: list[tuple[int, list[str]]]) -> Layout:
+    """Where files were joined and only a later one had a header, what stands above it is data too."""
+    above = [_form(cells) for number, cells in rows if number < layout.first_line - 1]
+    below = [_form(cells) for number, cells in rows if number >= layout.first_line]
+    # Two narrow lines with a date in them may be a title.
+    if not above or not any(above[0]) or (len(layout.names) <= 2 and len(above) <= 2):
+        return layout
+    is_data = above[0] in below if below else len(above[0]) == len(layout.names)
+    return layout._replace(first_line=rows[0][0], notes="") if is_data else layout
+
+
+def _form(cells: list[str]) -> list[str]:
+    """Equal for rows that have text, numbers and dates in the same columns."""
+    return [re.sub(r"[\d.,\s]+", "0", cell) if _NUMERIC.fullmatch(cell) else "" for cell in cells]
 
 
 def _same_width(rows: list[tuple[int, list[str]]]) -> bool:
     return len({len(cells) for _, cells in rows}) == 1 and len(rows[0][1]) > 2
 
 
-def _split(line: str, separator: str) -> list[str]:
+def _split(line: str, separator: str, *, trimmed: bool = True) -> list[str]:
     try:
         cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
     except csv.Error:
         return []
-    while cells and not cells[-1].strip():
+    while trimmed and cells and not cells[-1].strip():
         cells.pop()
     return [cell.strip() for cell in cells] if len(cells) <= MAX_COLUMNS else []
 
@@ -82,13 +127,11 @@ def _unnamed(splits: dict[str, list[tuple[int, list[str]]]], columns: Columns, f
     # With decimal commas the comma splits every line too, so it loses a tie.
     mark, width = max(shapes, key=lambda shape: (shapes[shape], shape[0] != ","), default=(",", 1))
     number, cells = next(((n, cells) for n, cells in splits[mark] if len(cells) == width), (1, []))
-    if not any(_NUMERIC.fullmatch(cell) for cell in cells) and (fallback or width > 1 or not columns.headerless):
+    recognisers = () if fallback else columns.known_by.values()
+    is_data = any(_NUMERIC.fullmatch(cell) or any(knows("", [cell]) > 1 for knows in recognisers) for cell in cells)
+    if not is_data and (fallback or width > 1 or not columns.headerless):
         return fallback or Layout(mark, cells, number + 1)
-    return Layout(mark, unnamed_columns(width, columns), number)
-
-
-def unnamed_columns(width: int, columns: Columns) -> list[str]:
-    return list(columns.headerless.get(width) or (f"column {number}" for number in range(1, width + 1)))
+    return Layout(mark, columns.unnamed(cells or [""]), number, unnamed=True)
 
 
 class _Feed:
@@ -112,7 +155,7 @@ class _Feed:
         return line
 
 
-def read_cells(text: TextIO, layout: Layout, *, whole_rows: bool) -> Iterator[tuple[int, list[str]] | BadRow]:
+def read_cells(text: TextIO, layout: Layout, columns: Columns) -> Entries:
     feed = _Feed(text)
     for _ in range(layout.first_line - 1):
         next(feed.lines, None)
@@ -134,7 +177,13 @@ def read_cells(text: TextIO, layout: Layout, *, whole_rows: bool) -> Iterator[tu
         if not problem:
             if not joined.strip() or cells[:width] == layout.names:  # joined files repeat their header
                 continue
-            if (len(cells) > width and "".join(cells[width:]).strip()) or (whole_rows and len(cells) < width):
+            if (
+                layout.unnamed
+                and not any(map(str.isdigit, joined[:3]))
+                and not columns.missing(columns.named_in(cells))
+            ):
+                continue  # or only the later ones have one
+            if (len(cells) > width and "".join(cells[width:]).strip()) or len(cells) < layout.fewest_cells:
                 problem = f"{len(cells)} cells where {width} were expected, starting {shown(cells[0])}"
         if not problem:
             cells += [""] * (width - len(cells))

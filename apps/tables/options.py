@@ -10,8 +10,10 @@ from typing import Any
 
 from tqdm import tqdm
 
+from apps.tables.columns import Columns
 from apps.tables.dates import DATE_ORDERS
 from apps.tables.rows import BadRow
+from apps.tables.table import Table
 
 BAD_ROWS_SHOWN = 50
 
@@ -24,7 +26,11 @@ class Spelling:
     timezone: str | None = None
     date_order: str | None = None
     decimal: str | None = None
+    encoding: str | None = None
     upload: bool = False
+
+    def table(self, path: Path, columns: Columns) -> Table:
+        return Table(path, columns, mapping=self.mapping, upload=self.upload, encoding=self.encoding)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -48,7 +54,8 @@ def add_map_option(parser: ArgumentParser) -> None:
         type=column_choice,
         metavar="FIELD=COLUMN",
         dest="pairs",
-        help="The column, by name or number, that holds a field. FIELD= leaves the field out.",
+        help="The column, by name or number, that holds a field. FIELD= leaves the field out. "
+        "rows=NAME chooses a workbook's sheet, or the JSON key that holds the rows.",
     )
 
 
@@ -56,6 +63,7 @@ def add_spelling_options(parser: ArgumentParser, *, decimal: bool = True) -> Non
     add_map_option(parser)
     parser.add_argument("--timezone", metavar="ZONE", help="For times that state none. By default, UTC.")
     parser.add_argument("--date-order", choices=DATE_ORDERS, help="For dates such as 01/02/2024.")
+    parser.add_argument("--encoding", metavar="NAME", help="Such as cp1252. By default, told from the file's start.")
     if decimal:
         parser.add_argument("--decimal", choices=["point", "comma"], help="For numbers such as 1.234.")
 

@@ -1,5 +1,6 @@
 """What can go wrong with a file, and how it is told to the person who sent it."""
 
+import shlex
 from typing import NamedTuple
 
 
@@ -19,6 +20,15 @@ class RowError(ValueError):
 class BadRow(NamedTuple):
     line: int
     message: str
+
+
+class PassedOver(BadRow):
+    """A row that is in order, but is not what is being imported."""
+
+
+def quoted(argument: str) -> str:
+    """An argument in a piece of advice, as it would be typed."""
+    return shlex.quote(argument[:200].encode(errors="replace").decode())
 
 
 def shown(value: object) -> str:

@@ -1,7 +1,7 @@
 """Reading a user's file of texts and their sentiment."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,18 +11,34 @@ from apps.tables.rows import BadRow, FileError, shown
 from apps.tables.table import Table
 
 MOST_ROWS = 200_000
+_SIDES = {-1: "negative neg bearish bear", 0: "neutral neu", 1: "positive pos bullish bull"}
+_NAMES = {start + name: side for side, names in _SIDES.items() for name in names.split() for start in ("", "very")}
+_WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,3})(?:[.,]0+)?")
+
+
+def _holds_labels(name: str, values: Sequence[Any]) -> int:
+    labels = [_spelling(str(value)[:100]) for value in values]
+    if sum(label in _NAMES for label in labels) * 2 > len(labels):
+        return 2
+    return int(all(isinstance(label, int) for label in labels) and 1 < len(set(labels)) <= 5)
+
+
+def _holds_texts(name: str, values: Sequence[Any]) -> int:
+    texts = [value for value in values if isinstance(value, str) and any(map(str.isalpha, value[:200]))]
+    if len(texts) * 2 <= len(values):
+        return 0
+    return 2 if sum(len(text.split()) for text in texts) > 3 * len(texts) else 1
+
+
 COLUMNS = Columns(
     {
-        "text": "text sentence tweet body content comment post message phrase",
+        "text": "text sentence tweet body content comment post message phrase news",
         "title": "title headline",
         "label": "label sentiment level class polarity",
     },
     required=("text title", "label"),
-    headerless={2: ("text", "label")},
+    known_by={"label": _holds_labels, "text": _holds_texts},
 )
-_SIDES = {-1: "negative neg bearish bear", 0: "neutral neu", 1: "positive pos bullish bull"}
-_NAMES = {start + name: side for side, names in _SIDES.items() for name in names.split() for start in ("", "very")}
-_WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,3})(?:[.,]0+)?")
 
 
 class LabelledFile(NamedTuple):

@@ -1,12 +1,16 @@
+import re
 from typing import Any
 
 from django import forms
 
 from apps.core.errors import Invalid
+from apps.documents.imports import given
 from apps.documents.models import MAX_NAME_LENGTH, Content
 from apps.documents.records import KINDS
-from apps.markets.candles import DOLLARS
-from apps.markets.importing import indicator_name, label
+from apps.markets.candles import DOLLARS, STORED_INTERVALS
+from apps.markets.files.spacing import spoken
+from apps.markets.importing import MAX_DELAY_HOURS, indicator_name, label
+from apps.markets.indicators import PERIODS
 from apps.markets.models import Coin
 from apps.tables.dates import find_zone
 from apps.tables.options import column_choice
@@ -18,10 +22,14 @@ ONLY_FOR = {
     "kind": "documents",
     "venue": "prices",
     "quote": "prices",
-    "interval": "prices",
+    "volume_unit": "prices",
+    "force": "prices",
+    "interval": "prices indicator",
     "first_day": "prices",
     "name": "indicator",
     "provider": "indicator",
+    "credit": "indicator",
+    "delay_hours": "indicator",
     "decimal": "prices indicator",
 }
 _FROM_FILE = ("", "As the file shows")
@@ -50,7 +58,16 @@ class OptionsForm(forms.Form):
     venue = forms.CharField(required=False, max_length=50, help_text="By default, what the layout shows.")
     provider = forms.CharField(required=False, max_length=50, help_text="Providers' series are never joined.")
     quote = _choice(*((code, code) for code in DOLLARS), label="Currency (--quote)")
-    interval = _choice(("1d", "Daily"), ("1h", "Hourly"), label="Interval (--interval)")
+    interval = _choice(*((name, spoken(period)) for name, period in PERIODS.items()), label="Interval (--interval)")
+    volume_unit = forms.CharField(required=False, max_length=15, help_text="The coin, a dollar, or contracts.")
+    credit = forms.CharField(required=False, max_length=300, help_text="The credit that the provider asks for.")
+    delay_hours = forms.FloatField(
+        label="Delay in hours",
+        required=False,
+        min_value=0,
+        max_value=MAX_DELAY_HOURS,
+        help_text="From a period's end until its value is published. By default 6, or 0 for periods under a day.",
+    )
     first_day = forms.DateField(
         label="First day (--first-day)", required=False, help_text="Only for a file without dates: YYYY-MM-DD."
     )
@@ -59,7 +76,7 @@ class OptionsForm(forms.Form):
         required=False,
         max_length=2000,
         widget=forms.Textarea({"rows": 2, "cols": 40}),
-        help_text="One FIELD=COLUMN a line, such as text=body.",
+        help_text="One FIELD=COLUMN a line, such as text=body. Choose a sheet or a JSON key with rows=NAME.",
     )
     timezone = forms.CharField(
         label="Zone (--timezone)",
@@ -74,6 +91,15 @@ class OptionsForm(forms.Form):
         label="Dates (--date-order)",
     )
     decimal = _choice(("point", "Point: 1,234.5"), ("comma", "Comma: 1.234,5"), label="Numbers (--decimal)")
+    encoding = forms.CharField(
+        label="Encoding (--encoding)",
+        required=False,
+        max_length=30,
+        help_text="Such as cp1252. By default, told from the file.",
+    )
+    force = forms.BooleanField(
+        label="Insist (--force)", required=False, help_text="Accept prices that seem to be another coin's."
+    )
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -86,9 +112,9 @@ class OptionsForm(forms.Form):
         return cls(initial={**upload.options, "mapping": mapping, "content": upload.content, "coin": upload.coin})
 
     def clean_mapping(self) -> dict[str, str]:
-        lines = [
-            line.strip().removeprefix("--map") for line in self.cleaned_data["mapping"].splitlines() if line.strip()
-        ]
+        """Advice in a message may be pasted as it stands."""
+        parts = (part.strip() for part in re.split(r"--map |\n", self.cleaned_data["mapping"]))
+        lines = [part[1:-1] if part[0] == part[-1] == "'" else part for part in parts if part]
         if not all("=" in line for line in lines):
             raise forms.ValidationError("Write one FIELD=COLUMN a line, such as text=body.")
         return dict(map(column_choice, lines))
@@ -106,6 +132,8 @@ class OptionsForm(forms.Form):
                 data.pop(name, None)
         if content == Content.PRICES and not data.get("coin"):
             self.add_error("coin", "Say which coin the prices are of.")
+        if content == Content.PRICES and data.get("interval") not in ("", None, *STORED_INTERVALS):
+            self.add_error("interval", "Candles are kept by hour or by day. Finer ones are summed by themselves.")
         if content == Content.INDICATOR and not data.get("name"):
             self.add_error("name", "Give the indicator a name.")
         for name in ("name", "venue", "provider"):
@@ -119,9 +147,7 @@ class OptionsForm(forms.Form):
     def apply(self, upload: Upload) -> None:
         data = self.cleaned_data
         upload.content, upload.coin = data["content"], data["coin"]
-        upload.options = {
-            name: value for name, value in data.items() if value and name not in ("content", "coin", "file")
-        }
+        upload.options = given({name: value for name, value in data.items() if name not in ("content", "coin", "file")})
 
 
 class FileForm(OptionsForm):
@@ -129,7 +155,7 @@ class FileForm(OptionsForm):
 
     file = forms.FileField(
         widget=forms.FileInput({"data-max-bytes": MAX_UPLOAD}),
-        help_text=f"CSV, JSON Lines or JSON; plain, gzip, zstd or zip; up to {MAX_UPLOAD >> 20} MB.",
+        help_text=f"CSV or JSON, packed or not; a workbook; Parquet or Feather. Up to {MAX_UPLOAD >> 20} MB.",
     )
 
     def __init__(self, *args: Any, **options: Any) -> None:

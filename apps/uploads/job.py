@@ -36,7 +36,7 @@ def import_waiting() -> None:
             Upload.objects.filter(pk=upload.pk).update(state=State.RUNNING, attempts=upload.attempts + 1)
             with upload.at_hand():
                 _attempt(upload)
-        upload.save(update_fields=["state", "result", "bad", "problems", "changed_at"])
+        upload.save(update_fields=["state", "result", "bad", "problems", "imported", "changed_at"])
         if upload.state != State.PREVIEW:
             stored_files.remove_file(upload)
     stored_files.tidy()
@@ -50,7 +50,7 @@ def _attempt(upload: Upload) -> None:
 
     try:
         check_packing(upload.path)
-        upload.result, upload.bad, problems = _import(upload, progress)
+        problems = _import(upload, progress)
         upload.state, upload.problems = State.DONE, problems[:PROBLEMS_KEPT]
     except (FileError, Refusal) as error:
         # An option may settle it, so the file stays for its hour.
@@ -66,22 +66,22 @@ def _attempt(upload: Upload) -> None:
         upload.state, upload.result = State.FAILED, "The import failed. See the log."
 
 
-def _import(upload: Upload, progress: Callable[[int], None]) -> tuple[str, int, list[BadRow]]:
-    get, spelling = upload.options.get, upload.spelling
-    coin = upload.coin.symbol if upload.coin else None
-    if upload.content == Content.DOCUMENTS:
-        report = import_documents(
-            [upload.path],
-            source=get("source"),
-            kind=get("kind"),
-            coin=coin,
-            mapping=dict(spelling.mapping),
-            timezone=spelling.timezone,
-            date_order=spelling.date_order,
-            upload=True,
-            progress=progress,
-        )
-        summary = f"{report.added:,} added, {report.known:,} already known, {report.bad:,} bad."
-        return summary, report.bad, [row for _, row in report.problems]
-    outcome = import_series(upload.content, upload.path, spelling=spelling, progress=progress, **upload.series_options)
-    return " ".join([f"{outcome.summary}.", *outcome.notes]), outcome.bad, outcome.problems
+def _import(upload: Upload, progress: Callable[[int], None]) -> list[BadRow]:
+    """Put the result in `upload`, and return the first of the bad rows."""
+    if upload.content != Content.DOCUMENTS:
+        options = upload.series_options
+        outcome = import_series(upload.content, upload.path, spelling=upload.spelling, progress=progress, **options)
+        upload.result = " ".join([f"{outcome.summary}.", *outcome.notes])
+        upload.bad, upload.imported_id = outcome.bad, outcome.id or None
+        return outcome.problems
+    report = import_documents(
+        [upload.path],
+        source=upload.options.get("source"),
+        kind=upload.options.get("kind"),
+        coin=upload.coin.symbol if upload.coin else None,
+        progress=progress,
+        **upload.document_spelling,
+    )
+    summary = f"{report.added:,} added, {report.known:,} already known, {report.bad:,} bad."
+    upload.result, upload.bad, upload.imported_id = " ".join([summary, *report.notes]), report.bad, report.id
+    return [row for _, row in report.problems]

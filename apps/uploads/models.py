@@ -8,7 +8,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
 from apps.core import shared_files
-from apps.documents.models import Content
+from apps.documents.models import Content, Import
 from apps.markets.models import Coin
 from apps.tables.options import Spelling
 
@@ -41,6 +41,7 @@ class Upload(models.Model):
     bad = models.IntegerField(default=0)
     problems = models.JSONField(default=list)
     """[line, message] for the first of the bad rows."""
+    imported = models.ForeignKey(Import, models.SET_NULL, null=True, blank=True)
     sent_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
     sent_at = models.DateTimeField(auto_now_add=True)
     changed_at = models.DateTimeField(auto_now=True)
@@ -75,6 +76,12 @@ class Upload(models.Model):
         return options | dated | {"coin": self.coin.symbol if self.coin else None}
 
     @property
+    def document_spelling(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self.spelling).items() if name != "decimal"}
+
+    @property
     def spelling(self) -> Spelling:
         get = self.options.get
-        return Spelling(get("mapping") or {}, get("timezone"), get("date_order"), get("decimal"), upload=True)
+        return Spelling(
+            get("mapping") or {}, get("timezone"), get("date_order"), get("decimal"), get("encoding"), upload=True
+        )

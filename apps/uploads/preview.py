@@ -4,18 +4,18 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from apps.core.clock import DAY, INTERVALS, from_epoch
-from apps.documents.files.layouts import DOCUMENT_COLUMNS
+from apps.core.clock import DAY, from_epoch
+from apps.core.errors import Refusal
 from apps.documents.files.reading import read_documents
 from apps.documents.models import Content
-from apps.markets.files.indicators import read_indicator
-from apps.markets.files.prices import read_prices
-from apps.tables.rows import BadRow, FileError
+from apps.markets.importing import IndicatorImport, PriceImport
+from apps.tables.rows import BadRow, FileError, PassedOver
 from apps.tables.streams import glance
 from apps.tables.table import Table
 from apps.uploads.models import Upload
 
-ROWS_READ = 200
+DOCUMENTS_READ = 200
+ROWS_READ = 2_000  # enough minutes to fill the preview with hours
 ROWS_SHOWN = 10
 
 
@@ -25,6 +25,7 @@ class Preview:
     about: str = ""
     columns: dict[str, str] = field(default_factory=dict)
     """The file's column for each field."""
+    notes: list[str] = field(default_factory=list)
     header: list[str] = field(default_factory=list)
     rows: list[list[Any]] = field(default_factory=list)
     problems: list[BadRow] = field(default_factory=list)
@@ -39,7 +40,7 @@ def preview(upload: Upload) -> Preview:
             ](upload, shown)
             if not shown.rows:
                 shown.error = "None of the first rows can be read." if shown.problems else "The file has no rows."
-    except FileError as error:
+    except (FileError, Refusal) as error:
         return Preview(error=str(error))
     shown.columns = {
         name.lstrip("_"): column for name, column in shown.columns.items() if name[0] != "_" or name == "_score"
@@ -59,19 +60,15 @@ def _cell(value: Any) -> str:
 
 
 def _documents(upload: Upload, shown: Preview) -> None:
-    spelling = upload.spelling
-    shown.columns = Table(upload.path, DOCUMENT_COLUMNS, mapping=spelling.mapping, upload=True).found
-    rows = read_documents(
-        upload.path,
-        mapping=spelling.mapping,
-        timezone=spelling.timezone,
-        date_order=spelling.date_order,
-        kind=upload.options.get("kind"),
-        upload=True,
-    )
+    def describe(table: Table) -> None:
+        shown.columns, shown.notes = table.found, table.remarks
+
+    rows = read_documents(upload.path, **upload.document_spelling, kind=upload.options.get("kind"), on_open=describe)
     fields = ["kind", "title", "text", "author", "id", "coin", "likes", "reposts", "comments", "upvote_ratio"]
     shown.header = ["Published (UTC)", *(name.replace("_", " ") for name in fields)]
-    for row in islice(rows, ROWS_READ):
+    for row in islice(rows, DOCUMENTS_READ):
+        if isinstance(row, PassedOver):
+            continue
         if isinstance(row, BadRow):
             shown.problems.append(row)
         elif len(shown.rows) < ROWS_SHOWN:
@@ -80,39 +77,21 @@ def _documents(upload: Upload, shown: Preview) -> None:
 
 
 def _prices(upload: Upload, shown: Preview) -> None:
-    assert upload.coin
-    get = upload.options.get
-    file = read_prices(
-        upload.path,
-        symbol=upload.coin.symbol,
-        name=upload.coin.name,
-        spelling=upload.spelling,
-        interval=INTERVALS.get(get("interval")),
-        quote=get("quote"),
-        first_day=upload.first_day,
-        limit=ROWS_READ,
-    )
-    daily, unit = file.interval == DAY, file.origin.volume_unit
-    shown.about = (
-        f"{'Daily' if daily else 'Hourly'} {upload.coin.symbol}/{file.origin.quote} candles "
-        f"of venue {get('venue') or file.origin.venue}."
-    )
+    checked = PriceImport(upload.path, spelling=upload.spelling, limit=ROWS_READ, **upload.series_options)
+    file, unit = checked.file, checked.origin.volume_unit
+    shown.about, shown.notes = f"{checked.about}.", file.rows.notes
     shown.columns, shown.problems = file.columns, file.rows.problems
     shown.header = ["Start (UTC)", "open", "high", "low", "close", f"volume ({unit})" if unit else "volume"]
-    for start, *values in islice(file.rows.values.values(), ROWS_SHOWN):
-        shown.rows.append([from_epoch(start).strftime("%Y-%m-%d" if daily else "%Y-%m-%d %H:%M"), *values])
+    shown.rows = [[_start(at, file.interval), *values] for at, *values in islice(file.rows.values.values(), ROWS_SHOWN)]
 
 
 def _indicator(upload: Upload, shown: Preview) -> None:
-    name, coin = upload.options["name"], upload.coin
-    file = read_indicator(
-        upload.path,
-        name=name,
-        symbol=coin.symbol if coin else None,
-        coin_name=coin.name if coin else "",
-        spelling=upload.spelling,
-        limit=ROWS_READ,
-    )
-    shown.about = f"{name} of {coin or 'the market'}."
-    shown.columns, shown.problems, shown.header = file.columns, file.rows.problems, ["Day (UTC)", "value"]
-    shown.rows = [[f"{from_epoch(day):%Y-%m-%d}", value] for day, value in islice(file.rows.values.items(), ROWS_SHOWN)]
+    checked = IndicatorImport(upload.path, spelling=upload.spelling, limit=ROWS_READ, **upload.series_options)
+    file = checked.file
+    shown.about, shown.notes = f"{checked.about}.", file.rows.notes
+    shown.columns, shown.problems, shown.header = file.columns, file.rows.problems, ["Start (UTC)", "value"]
+    shown.rows = [[_start(at, file.period), value] for at, value in islice(file.rows.values.items(), ROWS_SHOWN)]
+
+
+def _start(start: int, length: int) -> str:
+    return from_epoch(start).strftime("%Y-%m-%d" if length >= DAY else "%Y-%m-%d %H:%M")

@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 import pytest
 
 from apps.documents.files.reading import read_documents, record_from_json
-from apps.tables.rows import BadRow, FileError, RowError
+from apps.documents.identity import document_key
+from apps.documents.records import Record
+from apps.tables.rows import BadRow, FileError, PassedOver, RowError
 
 AT = datetime(2023, 6, 14, 9, 5, tzinfo=UTC)
 ISO, EPOCH = "2023-06-14T09:05:00Z", int(AT.timestamp())
@@ -167,3 +169,55 @@ def test_a_posted_error_names_its_field(change):
     with pytest.raises(RowError) as raised:
         record_from_json({"published_at": ISO, "text": "a"} | change)
     assert [raised.value.field] == list(change)
+
+
+@pytest.mark.parametrize(
+    ("written", "seen"),
+    [
+        (r"b'It isn\xe2\x80\x99t\nover &amp; out'", "It isn’t\nover & out"),
+        (r"""b"Don't \\ \xf0\x9f\x9a" """, "Don't \\"),
+        ("<ul><li>Up</li><li>Then do… [+1204 chars]", "Up\nThen do…"),
+        ('Read <a href="https://a.example">this</a><br>1 &lt;b&gt; 2', "Read this\n1 <b> 2"),
+        ("It went on... [3120 chars]", "It went on..."),
+        ("It went on [&#8230;]", "It went on"),
+        ("ONLY AVAILABLE IN PAID PLANS", "In short"),
+        *((text, text) for text in ["if a <b and c> d", "I <3 it </rant>", "b'cause it's up", "see [1]"]),
+    ],
+)
+def test_text_is_kept_as_its_reader_saw_it(write, written, seen):
+    assert one(write([{"date": ISO, "title": "T", "text": written, "description": "In short"}])).text == seen
+
+
+def test_a_cleaned_row_is_the_document_that_release_0_1_stored(write):
+    record = one(write([{"date": ISO, "title": "<b>Up</b>", "text": "More [+9 chars]"}]))
+    stored = Record(AT, "<b>Up</b>", "More [+9 chars]")
+    assert (record.title, record.text) == ("Up", "More")
+    assert document_key(record, source_id=None) == document_key(stored, source_id=None)
+
+
+def test_a_whole_telegram_account(write):
+    message = {"date": "2023-06-14T12:05:00", "date_unixtime": str(EPOCH), "from": "Kim", "text": ""}
+    messages = [message, message | {"text": ["Buy ", {"type": "cashtag", "text": "$SOL"}]}]
+    export = {"contacts": {"list": [{"first_name": "A", "date": ISO}]}, "chats": {"list": [{"messages": messages}] * 2}}
+    rows = list(read_documents(write(json.dumps(export, indent=1))))
+    assert [type(row) for row in rows] == [PassedOver, Record] * 2
+    assert (rows[1].text, rows[1].author, rows[1].published_at) == ("Buy $SOL", "Kim", AT)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"Seen,user_created,text,Story Link,Image Link\n{ISO},2011-01-01,Up,https://a.example/1,https://a.example/i\n",
+        ',text,page_url\n"06/14/2023, 09:05 AM, +0000 UTC",Up,https://a.example/1\n',
+        [{"time": "2 days ago", "parsed_at": EPOCH, "views": EPOCH - 9, "text": "Up", "href": "https://a.example/1"}],
+        json.dumps(
+            {"items": [{"snippet": {"top": {"publishedAt": ISO, "textOriginal": "Up", "url": "https://a.example/1"}}}]}
+        ),
+        json.dumps(
+            {"title": "A video", "date": ISO, "comments": [{"date": ISO, "text": "Up", "url": "https://a.example/1"}]}
+        ),
+    ],
+)
+def test_times_links_and_rows_are_found_under_new_names(write, content):
+    record = one(write(content))
+    assert (record.published_at, record.title, record.text, record.url) == (AT, "", "Up", "https://a.example/1")

@@ -11,9 +11,11 @@ import zstandard
 from apps.documents.files.layouts import DOCUMENT_COLUMNS
 from apps.documents.files.reading import read_documents, record_from_json
 from apps.markets.files.indicators import read_indicator
+from apps.markets.files.labels import Labels
 from apps.markets.files.prices import read_prices
 from apps.tables.options import Spelling
 from apps.tables.rows import BadRow, FileError, RowError
+from ml.text.coins import CoinSpec
 from tests.guards.odd import EFFORT
 
 ROUNDS = 120 * EFFORT
@@ -26,6 +28,7 @@ SEEDS = [
     b'{"data":[{"date":"2023-06-14","text":"b"}]}\n',
     b'[\n {"time": "Wed Jun 14 09:05:00 +0000 2023", "text": "a", '
     b'"value": 1, "user": {"name": "k"}},\n [1686700800, 2]\n]',
+    b'{"a": {"b": [{"when": "2023-06-14", "in": {"text": "b\'<p>a</p>\'"}, "close": 1}]},\n"c": {"2023-06-14": 1}}',
 ]
 PIECES = [
     *(bytes([byte]) for byte in b'",;\t|\n\r[]{}:.-/ 09eT\x00\xff'),
@@ -80,7 +83,9 @@ def test_damaged_files(write):
                     check_storable(row)
                     read += 1
         with suppress(FileError):
-            bars = read_prices(path, symbol="BTC", spelling=Spelling()).rows.values.values()
+            bars = read_prices(
+                path, labels=Labels(CoinSpec("BTC", "Bitcoin")), spelling=Spelling()
+            ).rows.values.values()
             assert all(0 < bar.close < math.inf for bar in bars)
         with suppress(FileError):
             assert all(map(math.isfinite, read_indicator(path, name="x", spelling=Spelling()).rows.values.values()))

@@ -63,10 +63,10 @@ def test_only_whole_days_of_hours_give_a_day_even_across_files(btc, write):
 
 
 def test_summed_hours_never_replace_a_true_day_or_share_its_volume_series(btc, write):
-    keep(btc, 99, "file")
+    keep(btc, 39, "file")
     run("import_prices", write(hours(range(24))), "--coin", "BTC")
     true, summed = candles.candidates(btc, DAYS)[T]
-    assert (true.close, summed.close) == (99, 34)
+    assert (true.close, summed.close) == (39, 34)
     assert true.series != summed.series
 
 
@@ -85,7 +85,7 @@ def test_precedence_and_as_of(btc, travel):
 
 
 def test_the_import_says_when_its_candles_are_not_the_ones_served(btc, write):
-    keep(btc, 1, "bitstamp")
+    keep(btc, 4, "bitstamp")
     assert "keeps to bitstamp" in run("import_prices", write("date,close\n2023-06-14,5\n"), "--coin", "BTC")[0]
 
 

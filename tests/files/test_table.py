@@ -12,7 +12,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.tables import delimited, json_rows, streams
+from apps.tables import delimited, json_scanner, streams
 from apps.tables.columns import Columns
 from apps.tables.rows import BadRow, FileError
 from apps.tables.table import Table
@@ -56,6 +56,14 @@ def zipped(**members):
         "\n".join(json.dumps({"data": [row]}) for row in ROWS) + '\n{"meta":{"result_count":0}}',
         "".join(json.dumps(row, indent=1) for row in ROWS),
         '[["moon","3"],["rekt","-3"]]',
+        "\n".join(json.dumps({"lexicon": [row]}) for row in ROWS),
+        json.dumps({"lists": [{"words": ROWS[:1]}, {"name": "empty"}, {"words": ROWS[1:]}], "users": [{"a": 1}]}),
+        json.dumps({"hits": {"hits": [{"_id": 1, "_source": row} for row in ROWS]}}, indent=1),
+        json.dumps({"term": {"0": "moon", "1": "rekt"}, "valence": {"0": "3", "1": "-3"}}),
+        json.dumps({"status": "ok", "term": ["moon", "rekt"], "valence": ["3", "-3"]}),
+        json.dumps({"columns": ["valence", "term"], "index": [0, 1], "data": [["3", "moon"], ["-3", "rekt"]]}),
+        CLEAN.encode("utf-16"),
+        b"\xfe\xff" + json.dumps(ROWS).encode("utf-16-be"),
     ],
 )
 def test_every_way_of_saving_gives_the_same_rows(write, text):
@@ -96,7 +104,10 @@ def test_a_dump_with_a_2_gib_window_streams(write):
 
 
 def test_bad_csv_rows_are_reported_by_line_and_the_rest_kept(write):
-    text = b'Title\nterm,valence\n"two\nlines",1\na,1,extra\n"open,2\nkept,3\n"a, b",4\ncaf\xe9,5\n"Big" news,6\n'
+    text = (
+        "Títle ü".encode()
+        + b'\nterm,valence\n"two\nlines",1\na,1,extra\n"open,2\nkept,3\n"a, b",4\ncaf\xe9,5\n"Big" news,6\n'
+    )
     rows, bad = read(write(text))
     assert [row["term"] for row in rows] == ["two\nlines", "kept", "a, b", "Big news"]
     assert [row.line for row in bad] == [5, 6, 9]
@@ -116,20 +127,22 @@ def test_a_row_past_the_limit_is_skipped_and_one_at_it_is_kept(write):
     at_limit = "x" * (delimited.MAX_ROW - 2)
     rows, bad = read(write(f"term,valence\n{at_limit},1\n{at_limit}x,2\nz,3\n"))
     assert ([row["valence"] for row in rows], [row.line for row in bad]) == (["1", "3"], [3])
-    rows, bad = read(write(f'{{"term":"{"x" * json_rows.MAX_VALUE}"}}\n{{"term":"a","valence":1}}\n'))
+    rows, bad = read(write(f'{{"term":"{"x" * json_scanner.MAX_VALUE}"}}\n{{"term":"a","valence":1}}\n'))
     assert (len(rows), [row.line for row in bad]) == (1, [1])
-    crowded = '"data":[' + "{}," * json_rows.MAX_CONTAINERS + "{}]}"
+    crowded = '"data":[' + "{}," * json_scanner.MAX_CONTAINERS + "{}]}"
     assert "objects" in read(write("{" + crowded))[1][0].message
     with pytest.raises(FileError, match="objects"):
         read(write("{\n" + crowded))
 
 
 def test_an_array_may_be_larger_than_the_limit_on_one_value(write, monkeypatch):
-    monkeypatch.setattr(json_rows, "MAX_VALUE", 100_000)
+    monkeypatch.setattr(json_scanner, "MAX_VALUE", 100_000)
     many = [{"term": "x" * 100, "valence": number} for number in range(3000)]
     assert read(write(json.dumps(many, indent=1))) == (many, [])
+    for indent in (1, None):
+        assert read(write(json.dumps({"about": "x", "all": {"of_them": many}}, indent=indent))) == (many, [])
     with pytest.raises(FileError, match="JSON Lines"):
-        read(write(json.dumps({"data": many}, indent=1)))
+        read(write(json.dumps([{"term": "x" * 200_000}], indent=1)))
 
 
 @pytest.mark.parametrize(
@@ -138,7 +151,7 @@ def test_an_array_may_be_larger_than_the_limit_on_one_value(write, monkeypatch):
         ("\n\n", "empty"),
         ("name,valence,note\na,1,b\n", "'name', 'valence', 'note'. Choose with --map term=COLUMN"),
         ("term,valence,Valence\na,1,2\n", "--map valence=2"),
-        (CLEAN.encode("utf-16"), "save the file as UTF-8"),
+        (CLEAN.encode("utf-16-le"), "--encoding utf-16-le"),
         (zipped(**{"[Content_Types].xml": "", "sheet": ""}), "Save the sheet as CSV"),
         (zipped(a="", b=""), "holds 2 files"),
         ('[\n{"term": "a", "valence": 1},\n{"term" "b"}\n]', "Line 3 is not valid JSON"),

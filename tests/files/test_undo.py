@@ -30,7 +30,7 @@ def bring(*arguments):
     return Import.objects.latest("pk").pk
 
 
-def standing():
+def counted():
     return sorted((one.source.name, f"{one.published_at:%d %H:%M}", one.text) for one in Document.objects.all())
 
 
@@ -61,7 +61,7 @@ def test_undone_documents_are_gone_and_can_come_again(api, write):
     bring("import_documents", path)
     for _ in range(2):
         assert "2 removed" in run("undo_import", wrong)
-    assert [row[:2] for row in standing()] == [("posts", "05 23:30"), ("posts", "06 10:00")]
+    assert [row[:2] for row in counted()] == [("posts", "05 23:30"), ("posts", "06 10:00")]
     assert search.count(["zorblat"]) == 1
     assert "wrong" not in [row["name"] for row in api.results("sources")]
     assert "2 added" in run("import_documents", path, "--timezone", "Asia/Tokyo")
@@ -71,9 +71,9 @@ def test_a_post_that_a_later_import_brought_too_stays_in_that_ones_form(db, writ
     wrong = bring("import_documents", write(REDDIT, "wrong.csv"), "--timezone", "Asia/Tokyo")
     right = bring("import_documents", write(REDDIT, "right.csv"))
     assert "0 removed, 1 kept" in run("undo_import", wrong)
-    assert standing() == [("right", "05 23:30", "Bitcoin zorblat soars")]
+    assert counted() == [("right", "05 23:30", "Bitcoin zorblat soars")]
     run("undo_import", right)
-    assert (standing(), search.count(["zorblat"])) == ([], 0)
+    assert (counted(), search.count(["zorblat"])) == ([], 0)
 
 
 def test_erasure_reaches_other_versions_of_a_text_and_withdrawn_ones(db, write, travel):
@@ -81,7 +81,7 @@ def test_erasure_reaches_other_versions_of_a_text_and_withdrawn_ones(db, write, 
     bring("import_documents", write(REDDIT.replace("soars", "secret"), "b.csv"))
     erasure.erase(Document.objects.all())
     run("undo_import", first)
-    assert standing() == [("b", "05 23:30", "")]
+    assert counted() == [("b", "05 23:30", "")]
     run("undo_import", bring("import_documents", write(POSTS, "c.csv")))
     travel(days=91)
     run("run_job", "expire_old_text")
@@ -102,7 +102,7 @@ def test_an_undo_that_is_cut_off_is_carried_on(api, write, monkeypatch):
         undoing.undo(undone)
     assert api.results("imports")[0]["status"] == "undoing"
     imports.withdraw_pending()
-    assert (standing(), api.results("imports")[0]["status"]) == ([], "undone")
+    assert (counted(), api.results("imports")[0]["status"]) == ([], "undone")
 
 
 def test_a_withdrawn_collector_stops_and_keeps_nothing_of_its_own(db, write):
@@ -113,7 +113,7 @@ def test_a_withdrawn_collector_stops_and_keeps_nothing_of_its_own(db, write):
     bring("import_documents", write(REDDIT, "dump.csv"))
     assert "1 removed, 1 kept" in run("withdraw_source", "spam")
     feed.refresh_from_db()
-    assert ([row[0] for row in standing()], feed.enabled, feed.cursor) == (["dump"], False, {})
+    assert ([row[0] for row in counted()], feed.enabled, feed.cursor) == (["dump"], False, {})
 
 
 _HOLDINGS = st.lists(st.dictionaries(st.integers(0, 3), st.integers(0, 1), min_size=1), min_size=2, max_size=4)
@@ -175,7 +175,7 @@ def test_the_buttons_in_admin(admin_client, write):
     publish(record("Bitcoin falls"))
     admin_client.post("/admin/documents/import/withdraw/", {"source": Source.objects.get(name="tests").pk})
     imports.withdraw_pending()
-    assert standing() == []
+    assert counted() == []
 
 
 def post(key, source, text):
@@ -195,14 +195,14 @@ def test_a_key_that_posts_an_id_first_neither_blocks_nor_owns_the_real_post(make
     assert key.call("DELETE", f"documents/{real.pk}").status_code == 403
     assert post(key, "mine", text)["created"] == 0
     run("undo_import", dump)
-    assert (standing(), post(key, "mine", text)["created"]) == ([("mine", "05 23:30", text)], 0)
+    assert (counted(), post(key, "mine", text)["created"]) == ([("mine", "05 23:30", text)], 0)
 
 
 def test_a_key_cannot_take_a_post_from_an_import_that_is_running(make_api):
     with imports.importing() as one:
         intake.store(Source.objects.create(name="dump"), [record("Real", global_id="reddit:t3_abc123")], run=one)
         post(make_api("write"), "mine", "Fake")
-    assert [(source, text) for source, _, text in standing()] == [("dump", "Real")]
+    assert [(source, text) for source, _, text in counted()] == [("dump", "Real")]
 
 
 def test_a_key_does_not_receive_the_import_that_its_source_is_named_after(make_api, write):
@@ -212,4 +212,4 @@ def test_a_key_does_not_receive_the_import_that_its_source_is_named_after(make_a
     for imported in Document.objects.exclude(brought_by=None):
         assert (imported.source.name, key.call("DELETE", f"documents/{imported.pk}").status_code) == ("dump", 403)
     key.post("documents", {"source": "dump", "documents": [{"published_at": "2024-03-07", "text": "Second"}]})
-    assert [text for source, _, text in standing() if source != "dump"] == ["First", "Second"]
+    assert [text for source, _, text in counted() if source != "dump"] == ["First", "Second"]

@@ -6,6 +6,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from apps.documents.files.cleaning import as_seen
 from apps.documents.files.identity import identify
 from apps.documents.markup import plain
 from apps.documents.records import COUNTS, EARLIEST, KINDS, MAX_COUNT, MAX_FIELD_LENGTH, MAX_TEXT_LENGTH, Record
@@ -23,10 +24,15 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]+")
 _RATIOS = Numbers(decimal="point")
 _NO_ONE = frozenset(["[deleted]", "[removed]", "None", "nan", "NaN"])
+_ENDINGS = ("]", "'", '"')
 _RARE = frozenset(
     ["date", "clock", "summary", "coin", "upvote_ratio", "_score", "_seen_at", "_deleted", "_markup", "_reddit"]
 )
 _new = tuple.__new__  # a third of the time of Record()
+
+
+class NoMessage(RowError):
+    """A chat's row that is no message, or a picture without a caption."""
 
 
 class Converter:
@@ -54,7 +60,8 @@ class Converter:
             )
         except TypeError:
             storable = False
-        title, text, id, url, author = strings if storable else _strings(*strings)
+        title, text, id, url, author = strings if storable else _strings(*strings, exported=self._exported)
+        written = title, text
         id, url, author = id.strip(), url.strip(), author.strip()
         if "." in id or "," in id:
             id = _exact_id(id)
@@ -65,8 +72,14 @@ class Converter:
             text = _without_markup(text) if is_html else self._prose(text)
         if not plain:
             title, text = self._title_and_text(row, title, text)
+        exported_as = ""
+        # Both are tested at once, by the marks that anything in need of cleaning has.
+        if self._exported and ("<" in (both := f"{title}\0{text}") or both[-1] in "]'\"S" or title[-1:] in _ENDINGS):
+            title, text, exported_as = _cleaned(row, written, title, text)
         if title == text:
             if not text:
+                if "_chat" in row:
+                    raise NoMessage("text", "is missing")
                 removed = get("_deleted") or _REMOVED.fullmatch(str(get("text")).strip())
                 raise RowError("text", "was removed at the source" if removed else "is missing, and so is the title")
             text = ""
@@ -90,7 +103,23 @@ class Converter:
         id = id or global_id.removeprefix("x:").removeprefix("reddit:")
         author = "" if author in _NO_ONE else author.removeprefix("@")
         kind = self._kind or kind
-        values = moment, title, text, id, global_id, kind, author, url, coin, likes, reposts, comments, liked, ratio
+        values = (
+            moment,
+            title,
+            text,
+            id,
+            global_id,
+            kind,
+            author,
+            url,
+            coin,
+            exported_as,
+            likes,
+            reposts,
+            comments,
+            liked,
+            ratio,
+        )
         return _new(Record, values)
 
     def _moment(self, row: dict[str, Any]) -> datetime:
@@ -126,6 +155,18 @@ class Converter:
         return text
 
 
+def _cleaned(row: dict[str, Any], written: tuple[str, str], title: str, text: str) -> tuple[str, str, str]:
+    """The title and text as their reader saw them and, if that is otherwise, what they were before."""
+    summary = row["summary"] if isinstance(row.get("summary"), str) else ""
+    seen_title = as_seen(written[0]) if title else None
+    seen_text = as_seen(written[1].strip() or summary) if text and not row.get("_markup") else None
+    if seen_text == "" and summary:  # the vendor kept the text back
+        seen_text = as_seen(summary) or (summary.strip() if as_seen(summary) is None else "")
+    seen = title if seen_title is None else seen_title, text if seen_text is None else seen_text
+    before = "" if seen == (title, text) else title if title == text else f"{title} {text}"
+    return _string(seen[0], "title", MAX_TEXT_LENGTH), _string(seen[1], "text", MAX_TEXT_LENGTH), before
+
+
 def _decoded(entity: re.Match[str]) -> str:
     # Reddit escapes the entities in its own Markdown once more.
     name = entity[0][5:] if entity[0].count(";") == 2 else entity[0][1:]
@@ -152,7 +193,10 @@ def _string(value: Any, field: str, limit: int = MAX_FIELD_LENGTH) -> str:
     return value.strip()
 
 
-def _strings(title: Any, text: Any, id: Any, url: Any, author: Any) -> tuple[str, ...]:
+def _strings(title: Any, text: Any, id: Any, url: Any, author: Any, *, exported: bool) -> tuple[str, ...]:
+    if isinstance(text, list) and exported:  # Telegram's runs of plain and formatted text
+        runs = [run.get("text") if isinstance(run, dict) else run for run in text]
+        text = "".join(runs) if all(isinstance(run, str) for run in runs) else text  # type: ignore[arg-type]
     if isinstance(author, list):
         author = author[0] if author and isinstance(author[0], str) else ""
     return (

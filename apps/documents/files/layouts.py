@@ -1,6 +1,20 @@
 """The names under which exporting tools save each part of a document."""
 
+import re
+from collections.abc import Sequence
+from typing import Any
+
 from apps.tables.columns import Columns
+
+_NOT_THE_PAGE = re.compile(
+    "im(?:a|g)|thumb|avatar|photo|pic|profile|media|logo|icon|video|user|author|source|site|feed"
+)
+
+
+def _holds_links(name: str, values: Sequence[Any]) -> int:
+    is_named = re.search("url|link|href", name.lower()) and not _NOT_THE_PAGE.search(name.lower())
+    return int(bool(is_named) and all(str(value).startswith(("http://", "https://")) for value in values))
+
 
 # Fields that start with "_" are evidence about a row, not parts of the document.
 DOCUMENT_COLUMNS = Columns(
@@ -10,7 +24,7 @@ DOCUMENT_COLUMNS = Columns(
         "pub_date publication_date time_published date_gmt datetime_utc timestamp_utc datetime timestamp timestamp_ms "
         "posted_at posted_on posted date_posted post_date tweet_created_at tweet_created tweet_date created_time "
         "created_date created_on date_created creation_date created news_datetime seendate date_unixtime epoch "
-        "unix_time utc ts",
+        "unix_time utc ts time_parsed",
         "date": "date date_utc day",
         "clock": "time time_utc hour",
         "zone": "timezone tz",
@@ -18,22 +32,23 @@ DOCUMENT_COLUMNS = Columns(
         "text": "note_tweet.text note_post.text extended_tweet.full_text full_text legacy.full_text text selftext body "
         "raw_content content content.rendered tweet tweet_text tweet_content tweets record.text post.record.text "
         "commit.record.text message comment comment_body comment_text post_text post_body post article_text "
-        "article_body article story_text rendered_content",
+        "article_body article story_text rendered_content text_original text_display",
         "summary": "summary description excerpt snippet",
-        "id": "id_str id tweet_id status_id rest_id comment_id message_id object_id guid document_id",
+        "id": "id_str id tweet_id status_id rest_id comment_id message_id object_id guid document_id ids cid",
         "kind": "kind platform source",
         "author": "author.did post.author.did did author author.username author.userName author.name username "
         "screen_name user.screen_name user.username account.acct user user.name handle author_name author_handle "
-        "author_id user_id by",
-        "url": "permalink url link tweet_url status_url post_url article_url",
+        "author_id user_id by from_id from author_display_name",
+        "url": "permalink url link tweet_url status_url post_url article_url news_url web_url webpage_url",
         "coin": "coin",
         "likes": "upvotes ups likes like_count likes_count public_metrics.like_count post.likeCount favorite_count "
-        "legacy.favorite_count favorites favourites favourites_count nlikes num_likes likes.total",
+        "legacy.favorite_count favorites favourites favourites_count nlikes num_likes likes.total favorite votes",
         "reposts": "reposts repost_count post.repostCount retweets retweet_count retweets_count nretweets "
         "public_metrics.retweet_count public_metrics.repost_count legacy.retweet_count num_crossposts crossposts "
-        "reblogs_count shares",
+        "reblogs_count shares retweet",
         "comments": "num_comments number_of_comments comms_num comment_count comments_count reply_count replies_count "
-        "public_metrics.reply_count post.replyCount legacy.reply_count nreplies comments replies descendants",
+        "public_metrics.reply_count post.replyCount legacy.reply_count nreplies total_reply_count comments "
+        "replies descendants",
         "comment_likes": "comment_likes comment_upvotes",
         "upvote_ratio": "upvote_ratio upvote_percentage",
         "_score": "score points",
@@ -49,7 +64,10 @@ DOCUMENT_COLUMNS = Columns(
         "_reddit": "subreddit subreddit.name subreddit_id selftext created_utc upvote_ratio link_flair_text comms_num",
         "_twitter": "tweet tweet_id tweet_text tweet_url retweets retweet_count retweets_count nretweets is_retweet "
         "public_metrics.retweet_count public_metrics.like_count legacy.retweet_count edit_history_tweet_ids "
-        "edit_history_post_ids id_str",
+        "edit_history_post_ids id_str retweet",
+        "_chat": "date_unixtime text_entities",
     },
     required=("published_at date clock", "text title summary"),
+    times=("published_at", "date", "clock"),
+    known_by={"url": _holds_links},
 )

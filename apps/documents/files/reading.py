@@ -5,12 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from apps.documents.files.conversion import KIND_NAMES, Converter
+from apps.documents.files.conversion import KIND_NAMES, Converter, NoMessage
 from apps.documents.files.layouts import DOCUMENT_COLUMNS
 from apps.documents.records import COUNTS, KINDS, Record
 from apps.tables.columns import Picker
 from apps.tables.dates import Dates
-from apps.tables.rows import BadRow, FileError, RowError, shown
+from apps.tables.rows import BadRow, FileError, PassedOver, RowError, shown
 from apps.tables.table import Table
 
 MAX_POSTED_KEYS = 200
@@ -22,14 +22,17 @@ def read_documents(
     mapping: Mapping[str, str] | None = None,
     timezone: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
     kind: str | None = None,
     progress: Callable[[int], None] | None = None,
     upload: bool = False,
+    on_open: Callable[[Table], None] = lambda _: None,
 ) -> Iterator[Record | BadRow]:
     """Stream a file's documents. FileError can come at any point: an ambiguous date may stand on the last line."""
     if kind and kind not in KINDS:
         raise FileError(f"--kind is one of {', '.join(KINDS)}, not {shown(kind)}.")
-    table = Table(path, DOCUMENT_COLUMNS, mapping=mapping, upload=upload)
+    table = Table(path, DOCUMENT_COLUMNS, mapping=mapping, upload=upload, encoding=encoding)
+    on_open(table)
     dates = table.dates("published_at", "date", "clock", zone=timezone, order=date_order)
     record = Converter(dates, kind=kind or "").record
     for item in table.rows(progress):
@@ -38,6 +41,8 @@ def read_documents(
             continue
         try:
             yield record(item[1])
+        except NoMessage as error:
+            yield PassedOver(item[0], str(error))
         except RowError as error:
             yield BadRow(item[0], str(error))
         except FileError as error:

@@ -23,7 +23,9 @@ class FileCommand(commands.Command):
     def handle(self, *, file: Path, pairs: list[tuple[str, str]], **options: Any) -> None:
         if not file.is_file():
             raise CommandError(f"{file} is not a file.")
-        spelling = Spelling(dict(pairs), options["timezone"], options["date_order"], options["decimal"])
+        spelling = Spelling(
+            dict(pairs), options["timezone"], options["date_order"], options["decimal"], options["encoding"]
+        )
         try:
             with progress_bar(file.stat().st_size) as (progress, _):
                 given = {name: options[name] for name in self.passed}

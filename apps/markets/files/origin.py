@@ -4,13 +4,13 @@ import re
 from typing import NamedTuple
 
 from apps.markets.candles import DOLLARS
+from apps.markets.files.labels import Labels
 from apps.tables.columns import plain
+from apps.tables.rows import FileError, shown
 from apps.tables.table import Table
 
-OTHER_QUOTES = "EUR GBP JPY KRW CAD AUD CHF CNY INR BRL TRY RUB BTC XBT ETH BNB".split()  # noqa: SIM905
-SIGNS = {"€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₩": "KRW"}
-_QUOTE = "|".join(sorted([*DOLLARS, *OTHER_QUOTES], key=len, reverse=True))
-_SPELLINGS = {"BTC": "BTC|XBT|XXBT", "DOGE": "DOGE|XDG"}
+CONTRACTS = "contracts"
+_COIN_MARGINED = re.compile(r"USD_(?:PERP|[0-9]{6})")
 
 
 class Origin(NamedTuple):
@@ -20,27 +20,35 @@ class Origin(NamedTuple):
     """Empty if the file does not show it."""
 
 
-def quote_of(pair: object, symbol: str, name: str) -> str | None:
-    """The quote currency in a label such as BTC-USD: "" if it names only the coin, None if it names another."""
-    coin = f"{_SPELLINGS.get(symbol, symbol)}|{re.escape(plain(name).upper())}"
-    label = plain(str(pair).rpartition(":")[2]).upper()
-    match = re.fullmatch(f"(?:{coin})[0-9]*|[TX]?(?:{coin})[0-9]*Z?({_QUOTE})", label)
-    return (match[1] or "") if match else None
-
-
 def ticker(table: Table) -> str | None:
     """The pair that yfinance names under its header."""
     match = re.search(r"\b([A-Z0-9]{2,15}-[A-Z]{3,4})\b", table.notes[-2000:]) if "Ticker" in table.notes else None
     return match[1] if match else None
 
 
-def find_origin(table: Table, symbol: str, quote: str) -> Origin:
-    """`quote` is what the rows have shown, if anything."""
-    names = {plain(name) for name in table.names}
+def refuse_other_coin(table: Table, labels: Labels) -> None:
+    """For a file whose rows do not name their coin."""
+    volumes = [name for name in table.names if plain(name).startswith("volume")]
+    for where, names in (("columns show", [table.found.get("close", ""), *volumes]), ("name shows", [table.path.name])):
+        coins = {name: coin for name in names if (coin := labels.in_name(name).coin)}
+        if labels.symbol in coins.values():
+            return
+        for name, coin in coins.items():
+            raise FileError(
+                f"The file's {where} {coin} ({shown(name)}), not {labels.symbol}. "
+                f"If the prices are {labels.symbol}'s after all, add --force."
+            )
+
+
+def find_origin(table: Table, labels: Labels, quote: str, *, counts_contracts: bool) -> Origin:
+    """`quote` is what the user or the rows have said, if anything."""
+    names, symbol = {plain(name) for name in table.names}, labels.symbol
     venue, usual_quote, in_coins = "file", "USD", None
     if any(name.startswith("takerbuy") for name in names):
+        if counts_contracts or _COIN_MARGINED.search(table.path.name.upper()):
+            return Origin("binance", quote or "USD", CONTRACTS)
         venue, usual_quote, in_coins = "binance", "USDT", True
-    elif "krakentrades" in names:
+    elif "krakentrades" in names and not (table.json_arrays and len(names) == 7):  # Bybit's rows have seven too
         venue, in_coins = "kraken-export", True
     elif "snappedat" in names:
         venue, in_coins = "coingecko", False
@@ -53,11 +61,9 @@ def find_origin(table: Table, symbol: str, quote: str) -> Origin:
     elif "cryptodatadownload" in table.notes.lower():
         venue = "cryptodatadownload"
 
-    in_header = re.search(f"(?<![A-Z])({_QUOTE})(?![A-Z])", table.found.get("close", "").upper().replace(symbol, ""))
-    in_name = re.match(
-        f"(?:{_SPELLINGS.get(symbol, symbol)})[-_ ]?({'|'.join(OTHER_QUOTES)})(?![A-Z])", table.path.name.upper()
-    )
-    quote = quote or (in_header[1] if in_header else in_name[1] if in_name else usual_quote)
+    in_header = labels.in_name(table.found.get("close", ""))
+    priced_in = in_header.coin if in_header.coin in ("BTC", "ETH") and in_header.coin != symbol else ""
+    quote = quote or in_header.quote or priced_in or labels.in_name(table.path.name).quote or usual_quote
 
     volume = plain(table.found.get("volume", "")).upper()
     if volume.endswith((symbol, "FROM", "TRADED")) or volume.startswith("BASE"):

@@ -1,17 +1,19 @@
 """Daily or hourly candles from a file."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from itertools import islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from apps.core.clock import DAY, HOUR, from_epoch
 from apps.markets.candles import DOLLARS, Bar
-from apps.markets.files.dated import TIME_FIELDS, Dated, row_time
-from apps.markets.files.origin import SIGNS, Origin, find_origin, quote_of, ticker
+from apps.markets.files import spacing
+from apps.markets.files.checks import PRICES, wrong_order
+from apps.markets.files.dated import COIN_COLUMNS, SAMPLE, TIME_FIELDS, Dated, row_time
+from apps.markets.files.labels import SIGNS, Labels, holds_currencies
+from apps.markets.files.origin import Origin, find_origin, refuse_other_coin, ticker
 from apps.tables.columns import Columns
 from apps.tables.dates import FIRST_YEAR, LAST_YEAR
 from apps.tables.numbers import is_blank
@@ -19,11 +21,11 @@ from apps.tables.options import Spelling
 from apps.tables.rows import BadRow, FileError, RowError, shown
 from apps.tables.table import Table
 
-PRICES = ("open", "high", "low", "close")
-RANGE_SLACK = 1.01  # aggregators take the close and the range from different feeds
-SAMPLE = 2_000  # rows from which the interval is told
+RANGE_SLACK = 1.01  # in one row: aggregators take the close and the range from different feeds
+_CONTRACT_DOLLARS = (10, 100)
 
 _OHLC = ("time", *PRICES)
+_NUMBERS = (*PRICES, "volume")
 
 
 @dataclass
@@ -34,20 +36,28 @@ class PriceFile:
     columns: dict[str, str]
 
 
-def _columns(symbol: str) -> Columns:
+def _columns(labels: Labels) -> Columns:
+    symbol = labels.symbol
+
+    def price(name: str, others: str) -> str:
+        forms = "{0} {0}_price price_{0} {0}_usd {0}_price_usd price_{0}_usd {1}_{0} {0}_{1} 24h_{0} "
+        return forms.format(name, symbol) + others
+
     return Columns(
         fields={
             **TIME_FIELDS,
             "end": "snapped_at close_time time_close time_period_end end_time end",
-            "open": "open open_price price_open opening_price open_usd 24h_open o eröffnung eröffn apertura",
-            "high": "high high_price price_high high_usd 24h_high h hoch máximo",
-            "low": "low low_price price_low low_usd 24h_low l tief mínimo",
-            "close": "close close_price price_close closing_price close_usd close_last last price price_usd adj_close "
-            "market_price c schluss zuletzt último cierre value y",
+            "open": price("open", "opening_price o eröffnung eröffn apertura abertura"),
+            "high": price("high", "h hoch máximo máxima"),
+            "low": price("low", "l tief mínimo mínima"),
+            "close": price("close", "closing_price close_last last price price_usd adj_close market_price c schluss ")
+            + f"zuletzt último cierre {symbol}_price price_{symbol} prices value y",
             "volume": f"volume_{symbol} volume vol base_volume volume_from volume_traded total_volume volume_24h "
             "24h_volume volume_usd volume_usdt quote_volume volume_to v volumen",
+            "symbol": f"{COIN_COLUMNS} pair instrument product_id",
+            "quote": "quote_currency vs_currency",
             "_undated": "undated_news",
-            "symbol": "symbol ticker pair asset coin",
+            "_quoted": "quote_volume quote_asset_volume quoted",
         },
         required=("date time clock end _undated", "close"),
         headerless={
@@ -57,142 +67,178 @@ def _columns(symbol: str) -> Columns:
             6: (*_OHLC, "volume"),
             7: (*_OHLC, "volume", "kraken trades"),
             8: (*_OHLC, "vwap", "volume", "kraken trades"),
+            9: (*_OHLC, "volume", "in currency", "in quote", "confirmed"),
             12: (*_OHLC, "volume", "closed", "quoted", "trades", "taker buy", "taker buy quoted", "unused"),
         },
         whole_rows=True,
+        times=(*TIME_FIELDS, "end"),
+        known_by={"symbol": labels.holds_coins, "quote": holds_currencies},
+        measure="close",
     )
 
 
 def read_prices(
     path: Path,
     *,
-    symbol: str,
-    name: str = "",
+    labels: Labels,
     spelling: Spelling,
     interval: int | None = None,
     quote: str | None = None,
     first_day: date | None = None,
+    force: bool = False,
     limit: int | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> PriceFile:
-    """One coin's candles, or only the first `limit`. `interval` and `quote` overrule what the file suggests."""
-    table = Table(path, _columns(symbol), mapping=spelling.mapping, upload=spelling.upload)
+    """One coin's candles, or only those of the first `limit` rows. `quote` overrules what the file suggests."""
+    table = spelling.table(path, _columns(labels))
     undated = bool(table.names) and not table.found.keys() & {*TIME_FIELDS, "end"}
     if undated and not (first_day and FIRST_YEAR <= first_day.year <= LAST_YEAR):
         raise FileError(
             "The file has four unnamed columns, which is the undated daily layout. Give the first row's day with "
             "--first-day YYYY-MM-DD or, if it has dates, number the columns, as in --map date=1 --map close=2."
         )
-    reader = _RowReader(table, symbol, name or symbol, spelling, first_day if undated else None)
+    reader = _RowReader(table, labels, spelling, first_day if undated else None, quote)
     rows = reader.rows
     parsed = islice(rows.read(table, reader.bar, progress), limit)
-    sample = list(islice(parsed, None if undated else SAMPLE))
-    if undated and rows.bad:
-        line, message = rows.problems[0]
-        raise FileError(f"Line {line}: {message}. In a file without dates, a bad row leaves later days in doubt.")
+    sample = list(islice(parsed, SAMPLE))
     if not sample:
-        rows.refuse_other_coin(symbol)
-    if reader.out_of_range > max(len(sample), 2):
-        raise FileError(
-            "In most rows the high and low do not enclose the other prices, so the columns are in another order. "
-            "Number them, as in --map low=2 --map high=3 --map open=4 --map close=5."
-        )
-    origin = find_origin(table, symbol, (quote or "").upper() or reader.quote)
+        rows.refuse_other_coin(labels.symbol, "--map symbol=" + " --map quote=" * ("quote" in table.found))
+    reader.check_order()
+    if not (force or reader.names_its_coin or "symbol" in spelling.mapping):
+        refuse_other_coin(table, labels)
+    origin = find_origin(table, labels, reader.quote, counts_contracts=reader.in_contracts * 2 > len(sample))
     if origin.quote not in DOLLARS:
         raise FileError(
             f"These prices are in {origin.quote}, and the series is in dollars ({', '.join(DOLLARS)}). "
             "If they are dollars after all, add --quote USD."
         )
-    step = interval or _interval([bar.start for _, bar in sample])
-    for part in (sample, parsed):
-        for line, bar in part:
-            if _is_on_grid(bar.start, step):
-                # A time that ends a candle belongs to the one before it.
-                start = (bar.start - reader.stamped_at_end) // step * step
-                rows.keep(line, start, Bar(start, *bar[1:]))
-            else:
-                whole = "a day" if step == DAY else "an hour"
-                rows.refuse(
-                    BadRow(line, f"{from_epoch(bar.start):%Y-%m-%d %H:%M:%S} UTC does not start or end {whole}")
-                )
+    moments = [bar.start for _, bar in sample]
+    step = spacing.find_step(
+        moments, at_most=interval, zone_matters=reader.dates.met_local_time, zone=spelling.timezone
+    )
+    step = _keep(rows, chain(sample, parsed), step, reader.stamped_at_end)
+    reader.check_order()
+    if undated and rows.bad:
+        line, message = rows.problems[0]
+        raise FileError(f"Line {line}: {message}. In a file without dates, a bad row leaves later days in doubt.")
+    rows.refuse_several_series()
+    if len(rows.values) > 1 and not any(bar.volume for bar in rows.values.values()):  # the exporter had none to give
+        rows.values = {start: bar._replace(volume=None) for start, bar in rows.values.items()}
     rows.problems.sort()
     return PriceFile(rows, step, origin, table.found)
 
 
+def _keep(rows: Dated[Bar], bars: Iterable[tuple[int, Bar]], step: int, stamped_at_end: bool) -> int:
+    """Put rows of `step` seconds in `rows`, as the hours or days that they are or add up to. Returns which."""
+    sums = None if step in (HOUR, DAY) else spacing.Sums(step)
+    off_grid = 0
+    for line, bar in bars:
+        if not spacing.is_on_grid(bar.start, step):
+            off_grid += 1
+            at = f"{from_epoch(bar.start):%Y-%m-%d %H:%M:%S} UTC"
+            rows.refuse(BadRow(line, f"{at} does not start or end a candle of {spacing.spoken(step)}"))
+            if off_grid > max(20, len(sums.bars if sums else rows.values) / 10):
+                raise FileError(f"Line {line}: the rows are no longer {spacing.spoken(step)} apart. Split the file.")
+            continue
+        # A time that ends a candle belongs to the one before it.
+        start = (bar.start - stamped_at_end) // step * step
+        bar = bar if start == bar.start else Bar(start, *bar[1:])
+        if not sums:
+            rows.keep(line, start, bar)
+        elif sums.add(bar):
+            rows.check_size(len(sums.bars))
+        else:
+            rows.conflict(line, "an earlier row has the same time")
+    if not sums:
+        return step
+    rows.notes.append(f"Rows of {spacing.spoken(step)} are summed into {'hours' if step < HOUR else 'days'}.")
+    rows.partial = sums.drop_unfinished()
+    rows.values = sums.bars
+    return sums.interval
+
+
 class _RowReader:
-    def __init__(self, table: Table, symbol: str, name: str, spelling: Spelling, first_day: date | None) -> None:
+    def __init__(
+        self, table: Table, labels: Labels, spelling: Spelling, first_day: date | None, quote: str | None
+    ) -> None:
+        self._table, self._labels = table, labels
         self._next_day = datetime.combine(first_day, time(), UTC) if first_day else None
-        self._symbol, self._name = symbol, name
-        self._dates = table.dates("time", "date", "clock", "end", zone=spelling.timezone, order=spelling.date_order)
-        self._numbers = table.numbers(*PRICES, "volume", decimal=spelling.decimal)
+        self.dates = table.dates(*TIME_FIELDS, "end", zone=spelling.timezone, order=spelling.date_order)
+        self._numbers = table.numbers(*_NUMBERS, decimal=spelling.decimal)
         self._ticker = None if "symbol" in spelling.mapping else ticker(table)
-        self._quotes: dict[str, str | None] = {}
+        self._quotes: dict[tuple[str, str], str | None] = {}
         self._by_end = "end" in table.found and (
             "end" in spelling.mapping or table.found.keys().isdisjoint(TIME_FIELDS)
         )
         # Bare [time, price] pairs in JSON are CoinGecko's snapshots.
         self.stamped_at_end = self._by_end or (table.json_arrays and len(table.names) == 2)
-        self.quote = ""
-        self.rows: Dated[Bar] = Dated()
-        self.out_of_range = 0
+        self._given_quote, self._quote = (quote or "").upper(), ""
+        self.names_its_coin = False
+        self.rows: Dated[Bar] = Dated(notes=list(table.remarks))
+        self.in_contracts = 0
+        self._read = self._unheld = 0
+        self._first: list[Bar] = []
+
+    @property
+    def quote(self) -> str:
+        return self._given_quote or self._quote
 
     def bar(self, row: dict[str, Any]) -> Bar | None:
-        label = row.get("symbol") or self._ticker
-        if label and not self._is_wanted(str(label)[:100]):
-            self.rows.pass_over(label)
+        label, currency = row.get("symbol") or self._ticker, row.get("quote")
+        if (label or currency) and not self._is_wanted(str(label or "")[:100], str(currency or "")[:20]):
+            self.rows.pass_over(f"{label or ''} {currency or ''}".strip())
             return None
         if moment := self._next_day:
             self._next_day = moment + timedelta(days=1)
         else:
-            moment = self._dates.read(row.get("end"), "end") if self._by_end else row_time(row, self._dates)
-        if is_blank(row.get("close")):
-            raise RowError("close", "is missing")
+            moment = self.dates.read(row.get("end"), "end") if self._by_end else row_time(row, self.dates)
         read = self._numbers.read
-        numbers = {field: read(row.get(field), field) for field in (*PRICES, "volume")}
-        for field, number in numbers.items():
-            if number is not None and (number < 0 or (field == "close" and not number)):
-                raise RowError(field, f"{shown(row[field])} is not above zero")
-        opened, high, low, close, volume = numbers.values()
-        assert close
+        opened, high, low, close, volume = numbers = [read(row.get(field), field) for field in _NUMBERS]
+        if close is None:
+            raise RowError("close", "is missing")
+        if not close or min(filter(None, numbers)) < 0:
+            field = next((name for name, number in zip(_NUMBERS, numbers, strict=True) if (number or 0) < 0), "close")
+            raise RowError(field, f"{shown(row[field])} is not above zero")
         bar = Bar(int(moment.timestamp()), opened or None, high or None, low or None, close, volume)
-        known = [price for price in bar[1:5] if price]
-        if (high and high * RANGE_SLACK < max(known)) or (low and low > min(known) * RANGE_SLACK):
-            self.out_of_range += 1
-            raise RowError("high", f"the range {low} to {high} does not hold the open {opened} and the close {close}")
+        self._read += 1
+        if self._read <= SAMPLE:
+            self._first.append(bar)
+            self.in_contracts += self._counts_contracts(bar, row.get("_quoted"))
+        top, bottom = max(known := list(filter(None, numbers[:4]))), min(known)
+        if (high and high < top) or (low and low > bottom):
+            self._unheld += 1
+            if (high and high * RANGE_SLACK < top) or (low and low > bottom * RANGE_SLACK):
+                raise RowError(
+                    "high", f"the range {low} to {high} does not hold the open {opened} and the close {close}"
+                )
         if isinstance(row["close"], str) and not row["close"].isascii():
-            self.quote = next((code for sign, code in SIGNS.items() if sign in row["close"]), self.quote)
+            self._quote = next((code for sign, code in SIGNS.items() if sign in row["close"]), self._quote)
         return bar
 
-    def _is_wanted(self, label: str) -> bool:
+    def check_order(self) -> None:
+        """A calm hour's prices lie within the slack of one row in any order, so the file is judged as a whole."""
+        if self._unheld * 2 > self._read and (self._read > 2 or not self._table.has_header):
+            raise wrong_order(self._table, self._first)
+
+    def _counts_contracts(self, bar: Bar, quoted: Any) -> bool:
+        """Binance's coin-margined files count contracts as volume, and coins where others have the quote's volume."""
+        if not bar.volume or is_blank(quoted):
+            return False
+        try:
+            dollars = float(quoted) * bar.close / bar.volume
+        except (ValueError, TypeError, OverflowError):
+            return False
+        in_quote = 0.7 < dollars / bar.close / bar.close < 1.4
+        return not in_quote and any(0.8 < dollars / size < 1.25 for size in _CONTRACT_DOLLARS)
+
+    def _is_wanted(self, label: str, currency: str) -> bool:
         """A file may hold many coins and pairs: take the first dollar pair of the one asked for."""
-        if label not in self._quotes:
-            self._quotes[label] = quote_of(label, self._symbol, self._name)
-        quote = self._quotes[label]
-        self.quote = self.quote or (quote if quote in DOLLARS else "") or ""
-        return quote == "" or (quote in DOLLARS and quote == self.quote)
-
-
-def _is_on_grid(moment: int, step: int) -> bool:
-    return moment % step in (0, step - 1)
-
-
-def _interval(moments: list[int]) -> int:
-    distinct = sorted(set(moments))
-    gaps = Counter(later - earlier for earlier, later in pairwise(distinct))
-    for step in (DAY, HOUR):
-        on_grid = sum(_is_on_grid(moment, step) for moment in distinct)
-        if on_grid > 0.6 * len(distinct) and (gaps[step] or (len(distinct) < 4 and not (step == HOUR and gaps[DAY]))):
-            return step
-    if not gaps:
-        return DAY
-    [(gap, _)] = gaps.most_common(1)
-    if gap == DAY:
-        raise FileError(
-            f"The rows are a day apart but start at {from_epoch(distinct[0]):%H:%M} UTC, and days here are UTC days. "
-            "Export the file in UTC, or give its zone with --timezone."
-        )
-    apart = f"{gap / DAY:g} days" if gap > DAY else f"{gap / HOUR:g} hours" if gap >= HOUR else f"{gap / 60:g} minutes"
-    raise FileError(
-        f"The rows are {apart} apart, and only daily and hourly candles are read. "
-        "If each row does cover one day or one hour, add --interval 1d or --interval 1h."
-    )
+        if (label, currency) not in self._quotes:
+            quote = self._labels.quote_in(label) if label else ""
+            self._quotes[label, currency] = None if quote is None else quote or currency.strip().upper()
+        quote = self._quotes[label, currency]
+        if quote is None:
+            return False
+        self.names_its_coin |= bool(label)
+        self._quote = self._quote or (quote if quote in DOLLARS else "")
+        return quote == "" or (quote in DOLLARS and quote == self._quote)

@@ -12,7 +12,7 @@ from apps.tables.rows import FileError
 
 
 class Command(commands.Command):
-    help = "Import news or posts from CSV or JSON files. Returns once they are scored and in the series."
+    help = "Import news or posts from files. Returns once they are scored and in the series."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
@@ -33,7 +33,9 @@ class Command(commands.Command):
                     mapping=dict(pairs),
                     progress=progress,
                     say=say,
-                    **{name: options[name] for name in ("source", "kind", "coin", "timezone", "date_order")},
+                    **{
+                        name: options[name] for name in ("source", "kind", "coin", "timezone", "date_order", "encoding")
+                    },
                 )
             except (FileError, OSError) as error:
                 raise CommandError(f"{error} Nothing was imported.") from None

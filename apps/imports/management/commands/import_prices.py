@@ -7,9 +7,9 @@ from apps.markets.candles import STORED_INTERVALS
 
 
 class Command(FileCommand):
-    help = "Import a coin's daily or hourly candles. Whole days of hourly ones also give daily ones."
+    help = "Import a coin's candles. Finer ones are summed into hours, and whole days of hours into days."
     content = Content.PRICES
-    passed = ("coin", "interval", "venue", "quote", "volume_unit", "first_day")
+    passed = ("coin", "interval", "venue", "quote", "volume_unit", "first_day", "force")
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--coin", required=True)
@@ -18,4 +18,5 @@ class Command(FileCommand):
         parser.add_argument("--volume-unit", metavar="SYMBOL", help="The coin or the dollar that volumes count.")
         parser.add_argument("--interval", choices=STORED_INTERVALS, help="By default, told from the times.")
         parser.add_argument("--first-day", type=date.fromisoformat, metavar="DAY", help="For a file without dates.")
+        parser.add_argument("--force", action="store_true", help="Accept prices that seem to be another coin's.")
         super().add_arguments(parser)

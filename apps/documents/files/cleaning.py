@@ -1,0 +1,34 @@
+"""An exported text as its reader saw it."""
+
+import codecs
+import html
+import re
+
+from apps.documents.markup import plain
+
+_BYTES = re.compile(r"""b(['"])([ -~]*)\1""")
+_ESCAPE = re.compile(rb"""\\(?:x[0-9a-f]{2}|[nrt'"\\])""")
+# A known tag, whole. People write "a <b" and "<rant>" too.
+_TAG = re.compile(
+    r"</?(?:p|br|hr|div|span|a|b|i|u|s|em|strong|ul|ol|li|h[1-6]|img|font|table|tr|td|blockquote|figure|pre|code|sup)"
+    r"""(?:\s*/?>|\s+[\w-]+=["'\w])""",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_CUT_MARK = re.compile(r"\[(?:\+?[0-9]+ (?:chars|characters|symbols)|…|\.\.\.)\]$")
+_KEPT_BACK = re.compile(r"ONLY AVAILABLE IN [A-Z ]+ PLANS")
+
+
+def as_seen(text: str) -> str | None:
+    """Without Python's `b'...'` spelling, HTML and a vendor's mark of where it cut. None if it has none of them."""
+    text, changed = text.strip(), False
+    if spelled := _BYTES.fullmatch(text):
+        raw = _ESCAPE.sub(lambda escape: codecs.escape_decode(escape[0])[0], spelled[2].encode())
+        text, changed = raw.decode(errors="ignore").replace("\r\n", "\n"), True
+    if "<" in text and _TAG.search(text):
+        text, changed = plain(text), True
+    else:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if mark := _CUT_MARK.search(text, max(len(text) - 30, 0)):
+        text, changed = text[: mark.start()], True
+    return "" if _KEPT_BACK.fullmatch(text) else text.strip() if changed else None
