@@ -1,11 +1,10 @@
 """Setting a source's collector up to run, and putting what goes wrong into words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
 from cachetools.func import ttl_cache
 
 from apps.collectors.client import Client, Wait
@@ -20,7 +19,6 @@ from apps.core import outbound
 from apps.core.redaction import redact
 from apps.documents.models import Source
 from apps.markets.coins import coin_specs, tickers_of
-from ml.text.batches import tokenise
 from ml.text.coins import CoinSpec
 from ml.text.mentions import CoinFinder
 
@@ -52,15 +50,9 @@ def prepared(source: Source) -> Iterator[Run]:
             DatabaseLedger(),
             pace_s=collector.pace_s,
             coins=tickers_of,
-            about_coins=lambda texts: _about_coins(finder(), texts, source.context) if texts else [],
+            about_coins=lambda texts: list(map(bool, finder().listed_in(texts, general=source.context == "general"))),
         )
         yield Run(collector, config, client)
-
-
-def _about_coins(finder: CoinFinder, texts: Sequence[str], context: str) -> list[bool]:
-    batch = tokenise(texts)
-    mentions = finder.find_all(batch, np.full(len(texts), context == "general"))
-    return np.isin(np.arange(len(texts)), batch.text_of[mentions.start[mentions.coin >= 0]]).tolist()
 
 
 @lru_cache(maxsize=1)

@@ -56,8 +56,8 @@ def ranked_ids(limit: int | None = None) -> dict[str, int]:
 
 
 def tickers_of() -> dict[str, tuple[str, ...]]:
-    """For each active coin, its symbol and then the other tickers under which an exchange may list it."""
-    tickers = {symbol: (symbol,) for symbol in coin_ids()}
+    """For each active coin, largest first, its symbol and then the other tickers that an exchange may use."""
+    tickers = {symbol: (symbol,) for symbol in ranked_ids()}
     other = Alias.objects.filter(kind=Alias.Kind.TICKER, coin__active=True).values_list("coin__symbol", "text")
     return tickers | {symbol: (symbol, *(text for owner, text in other if owner == symbol)) for symbol, _ in other}
 

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from xxhash import xxh3_64_hexdigest
 
-from ml.text.tokens import is_cjk, words
+from ml.text.tokens import MARKS, is_cjk, tokens, without_marks
 
 # Trading pairs are often written without a slash: BTCUSD.
 QUOTES = ("usd", "usdt", "usdc", "eur", "btc", "eth")
@@ -34,7 +34,7 @@ class CoinSpec:
 
 
 class Spelling(IntEnum):
-    """How a term comes to mean a coin. Where two coins claim one term, the later kind wins."""
+    """How a term comes to mean a coin."""
 
     PAIR = 0  # BTCUSD
     SHORTENED = 1  # Ondo
@@ -68,26 +68,35 @@ def list_version() -> str:
 
 def search_terms(coin: CoinSpec) -> set[str]:
     """Any text that can mention the coin holds all the words of at least one of these."""
-    return {" ".join(term) for term, _ in spellings(coin)}
+    return {" ".join(without_marks(term)) for term, _ in spellings(coin)}
 
 
 def spellings(coin: CoinSpec) -> Iterator[tuple[tuple[str, ...], Spelling]]:
-    """The words of each term that can mean the coin."""
+    """The tokens of each term that can mean the coin."""
     for ticker in (coin.symbol, *coin.tickers):
-        if term := tuple(words(ticker)):
+        if term := term_of(ticker):
             yield term, Spelling.TICKER
         if ticker.isalnum() and len(ticker) > 2:
             yield from (((ticker.lower() + quote,), Spelling.PAIR) for quote in QUOTES)
     for name in (coin.name, *coin.aliases):
-        if not (term := tuple(words(name))):
+        if not (term := term_of(name)):
             continue
         is_ticker = name.isascii() and name.isupper() and len(term) == 1
         yield term, Spelling.TICKER if is_ticker else Spelling.NAME
         yield from (((*term[:-1], word), Spelling.NAME) for word in _inflected(term[-1]))
-        if len(term) in (2, 3) and not any(map(is_cjk, term)):
-            yield ("".join(term),), Spelling.JOINED
+        if len(words := without_marks(term)) < len(term):
+            yield tuple(words), Spelling.NAME
+        if len(words) in (2, 3) and not any(map(is_cjk, words)):
+            yield ("".join(words),), Spelling.JOINED
         if len(term) > 1 and term[-1] in _OPTIONAL_LAST_WORDS and name == coin.name:
             yield term[:-1], Spelling.SHORTENED
+
+
+def term_of(name: str) -> tuple[str, ...]:
+    """Its tokens, from the first word to the last."""
+    found = tokens(name)
+    words = [place for place, token in enumerate(found) if token not in MARKS]
+    return tuple(found[words[0] : words[-1] + 1]) if words else ()
 
 
 def _inflected(word: str) -> list[str]:

@@ -65,7 +65,7 @@ class Plan:
                 coins.append(symbol)
                 rows.append(row)
         if implied is not None:
-            for text in np.flatnonzero(np.diff(self._mention_starts) == 0).tolist():
+            for text in np.flatnonzero((np.diff(self._mention_starts) == 0) & mentions.on_topic).tolist():
                 if symbol := implied[text] or "":
                     texts.append(text)
                     coins.append(symbol)
@@ -92,9 +92,10 @@ class Plan:
         """With positions in the text's own tokens."""
         offset = int(self._batch.starts[text])
         own = slice(self._mention_starts[text], self._mention_starts[text + 1])
+        columns = (self._mentions.start, self._mentions.end, self._mentions.coin, self._mentions.is_word)
         return [
             Mention(start - offset, end - offset, self._symbols[coin] if coin >= 0 else _UNLISTED, is_word)
-            for start, end, coin, is_word in zip(*(column[own].tolist() for column in self._mentions), strict=True)
+            for start, end, coin, is_word in zip(*(column[own].tolist() for column in columns), strict=True)
         ]
 
     def wording_about(self, entry: int, tokens: list[str]) -> list[str]:

@@ -57,7 +57,8 @@ class Reader:
         batch = tokenise(texts)
         languages = find_languages(batch)
         general = None if contexts is None else np.array([context == "general" for context in contexts], bool)
-        plan = Plan(self.scorer, batch, self._coins.find_all(batch, general), self._coins.symbols, implied)
+        mentions = self._coins.find_all(batch, general)
+        plan = Plan(self.scorer, batch, mentions, self._coins.symbols, implied)
         found = plan.predict()
 
         # The answers: one for each text, then one for each coin of each text.
@@ -75,6 +76,7 @@ class Reader:
             batch=batch,
             language=languages,
             known=known,
+            on_topic=mentions.on_topic,
             score=scores[:count],
             label=labels[:count],
             level=(labels * (1 + strong))[:count],

@@ -16,6 +16,7 @@ class Readings:
     batch: TokenBatch
     language: list[str | None]  # ISO 639-1, or None for a text without telling words
     known: np.ndarray  # Whether the scorer reads the language. If not, labels and level are 0 here and null in results.
+    on_topic: np.ndarray  # False for a general post that is not about crypto. It has no coins.
     score: np.ndarray  # -1 to 1
     label: np.ndarray  # -1, 0 or 1
     level: np.ndarray  # -2 to 2

@@ -12,7 +12,7 @@ from apps.api.rest.inputs import EnumField, ExactText, Input, ListField, SeriesQ
 from apps.core import clock
 from apps.documents.records import KINDS
 from apps.sentiment.reading.series import SentimentRow, sentiment_rows
-from apps.sentiment.reading.texts import MAX_TEXTS, ScoreResult, score_texts
+from apps.sentiment.reading.texts import CONTEXT_HELP, CONTEXTS, MAX_TEXTS, ScoreResult, score_texts
 
 THINNED = "An open bucket keeps one past revision an hour, so its value may be up to an hour older than `as_of`."
 
@@ -54,6 +54,7 @@ class Sentiment(APIView):
 class ScoreRequest(Input):
     texts = serializers.ListField(child=ExactText(), max_length=MAX_TEXTS)
     scorer = serializers.CharField(default=None, allow_null=True, help_text="By default, the one the series use.")
+    context = EnumField("Context", CONTEXTS, default="crypto", help_text=CONTEXT_HELP)
     explain = serializers.BooleanField(default=False, help_text="Add the words that drove each score.")
 
 

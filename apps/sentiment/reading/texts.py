@@ -8,6 +8,8 @@ from apps.core.errors import Invalid
 from apps.documents.records import MAX_TEXT_LENGTH
 from apps.sentiment import editions
 
+CONTEXTS = ("crypto", "general")
+CONTEXT_HELP = "general reads texts as posts from a network on any subject: only those about crypto name coins."
 MAX_TEXTS = 1_000
 MAX_CHARACTERS = 2_000_000
 _AT_ONCE = 50_000  # characters
@@ -68,8 +70,9 @@ class TextScorer:
         self._reader = editions.reader_for(edition)
         self._origin = {"scorer": edition.scorer, "lexicon_version": edition.lexicon_version}
 
-    def score(self, texts: Sequence[str], *, explain: bool = False) -> list[ScoreResult]:
-        results: list[Any] = self._reader.read(texts, explain=explain).results(**self._origin)
+    def score(self, texts: Sequence[str], *, context: str = "crypto", explain: bool = False) -> list[ScoreResult]:
+        readings = self._reader.read(texts, contexts=[context] * len(texts), explain=explain)
+        results: list[Any] = readings.results(**self._origin)
         return results
 
 
@@ -77,6 +80,7 @@ def score_texts(
     texts: Sequence[str],
     *,
     scorer: str | None = None,
+    context: str = "crypto",
     explain: bool = False,
     between: Callable[[], None] = lambda: None,
 ) -> list[ScoreResult]:
@@ -88,6 +92,6 @@ def score_texts(
         raise Invalid(message, field="texts")
     reader, results = TextScorer(scorer), []
     for _, part in groupby(zip(texts, accumulate(map(len, texts)), strict=True), lambda pair: pair[1] // _AT_ONCE):
-        results += reader.score([text for text, _ in part], explain=explain)
+        results += reader.score([text for text, _ in part], context=context, explain=explain)
         between()
     return results

@@ -107,12 +107,15 @@ class Client:
 
     # Texts
 
-    def score(self, texts: str | Iterable[str], *, scorer: str | None = None, explain: bool = False) -> pd.DataFrame:
+    def score(
+        self, texts: str | Iterable[str], *, scorer: str | None = None, context: str = "crypto", explain: bool = False
+    ) -> pd.DataFrame:
         """A row for each text, however many. A Series keeps its index."""
         listed = [texts] if isinstance(texts, str) else list(texts)
         if missing := [at for at, text in enumerate(listed) if not isinstance(text, str)]:
             raise ValueError(f"Text {missing[0]} is {listed[missing[0]]!r}, not a string.")
-        bodies = ({"texts": batch, "scorer": scorer, "explain": explain} for batch in _batches(listed))
+        options = {"scorer": scorer, "context": context, "explain": explain}
+        bodies = ({"texts": batch, **options} for batch in _batches(listed))
         table = frame((self.request("POST", "score", body=body) for body in bodies), frames.SCORES)
         return table.set_axis(texts.index) if isinstance(texts, pd.Series) else table
 

@@ -35,7 +35,7 @@ def default_finder() -> CoinFinder:
 def shown(text: str) -> list[str]:
     """The tokens that a scorer is shown for this text."""
     split = tokens(text)
-    return whole(text, split, default_finder().find(text, split)).tokens
+    return whole(text, split, default_finder().listed_in([text])[0]).tokens
 
 
 def soft_targets(levels: np.ndarray, spam: np.ndarray | None = None) -> np.ndarray:

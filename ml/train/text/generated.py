@@ -150,9 +150,9 @@ def examples(count: int, seed: int = 0) -> list[Example]:
     while len(made) < count:
         text, sides = writer.rivals()
         split = tokens(text)
-        parts = excerpts(text, split, finder.find(text, split))
+        parts = excerpts(text, split, finder.listed_in([text])[0])
         for name, side in sides.items():
-            for mention in finder.find(name, tokens(name)):
+            for mention in finder.listed_in([name])[0]:
                 if part := parts.get(mention.symbol):
                     made.append(Example(part.passage.tokens, _TARGETS[side + 1]))
     return made

@@ -28,7 +28,7 @@ def _examples(text: str, mentions: list[Mention], labels: dict[str, str], weight
 
 
 def about_coins(rows: Sequence[Row], weight: float = 1) -> list[Example]:
-    found = [(row, default_finder().find(row["text"], tokens(row["text"]))) for row in rows]
+    found = zip(rows, default_finder().listed_in([row["text"] for row in rows]), strict=True)
     return [
         item for row, mentions in found if mentions for item in _examples(row["text"], mentions, row["coins"], weight)
     ]
@@ -51,8 +51,8 @@ def about_companies(rows: Sequence[Row], weight: float = 1) -> list[Example]:
 def anonymised(examples: Sequence[Example], share: float) -> list[Example]:
     """The examples, some with their coins' names hidden, as coins are in an excerpt or unknown to the network."""
     rng, changed = random.Random(0), list(examples)
-    terms = {term for coin in default_coins() for term in search_terms(coin)}
-    names = Phrases({term: term for term in terms if default_finder().find(term, tokens(term))})
+    terms = [term for coin in default_coins() for term in search_terms(coin)]
+    names = Phrases({term: term for term, found in zip(terms, default_finder().listed_in(terms), strict=True) if found})
     for i, (split, target) in enumerate(examples):
         if rng.random() < share:
             hidden = split.copy()

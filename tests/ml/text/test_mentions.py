@@ -1,24 +1,29 @@
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from ml.text.batches import tokenise
 from ml.text.coins import CoinSpec, default_coins, search_terms
 from ml.text.mentions import CoinFinder
-from ml.text.tokens import tokens, words
+from ml.text.tokens import words
+from tests.support.coins import FIRST_FORTY
 
-COINS = (
-    *default_coins(),
-    CoinSpec("FLOW", "Flow"),
-    CoinSpec("KAS", "Kaspa"),
-    CoinSpec("GRT", "The Graph"),
-    CoinSpec("NOT", "Notcoin"),
-    CoinSpec("1INCH", "1inch Network", ("one inch",)),
+# Coins that no training text knows
+TOMORROWS = (
+    CoinSpec("ZRB", "Zorbex Network", ("зорбекс",), ("ZORBOLD",), ("Zorbex Airlines",)),
+    CoinSpec("MAPLE", "Lantern"),
+    CoinSpec("BIG", "Bigwigcoin", ("one inch",)),
 )
+COINS = (*default_coins(), *TOMORROWS)
 FINDER = CoinFinder(COINS)
 
 
-def found(text):
-    return " ".join(dict.fromkeys(mention.symbol for mention in FINDER.find(text, tokens(text))))
+def found(text, *, general=False, finder=FINDER):
+    return " ".join(dict.fromkeys(mention.symbol for mention in finder.listed_in([text], general=general)[0]))
 
 
 @pytest.mark.parametrize(
@@ -27,6 +32,8 @@ def found(text):
         ("ethereum’s fees, #monero and $ltc.x", "ETH XMR LTC"),
         ("Bitcoin Cash forks again", "BCH"),
         ("Bitcoin SV forks again", "BSV"),
+        ("#bitcoin #cash", "BTC"),
+        ("#ShibaInu", "SHIB"),
         ("ADA/USDT and SOLUSD look alike", "ADA SOL"),
         ("I keep USDT/USDC for that", "USDT USDC"),
         ("read https://blog.example/solana or ask @cardano", ""),
@@ -45,39 +52,138 @@ def found(text):
         ("an avalanche of orders and a ripple effect", ""),
         ("Investor Optimism Returns", ""),
         ("fees on Optimism are tiny", "OP"),
+        ("cash flow is what counts, see the graph", ""),
+        ("games on the Flow blockchain", "FLOW"),
+        ("do NOT buy", ""),
+        ("$NOT and $1INCH", "NOT 1INCH"),
+        ("Zcash soars 40%, overtaking Monero", "ZEC XMR"),
+        ("Solana ETF hype pumps the market", "SOL"),
+        ("HYPE jumps 12% in a day", "HYPE"),
+        ("Elon Says The Rally Is On Chain", ""),
+        ("Sky Mavis cuts staff", ""),
+        ("Bitcoin Core 30 is out", "BTC"),
+        ("MATIC and Klaytn", "POL KAIA"),
+        ("Simon's Cat and Fetch.ai", "CAT FET"),
+        ("比特币现金大涨，以太坊下跌", "BCH ETH"),
+        ("イーサリアムとリップルが上昇", "ETH XRP"),
+        ("スイスの銀行", ""),
+        ("비트코인이 오르고 솔라나는 내렸다", "BTC SOL"),
+        ("Курс биткоина упал вслед за соланой", "BTC SOL"),
+        ("Bitcoin'in fiyatı ve ethereumun geleceği", "BTC ETH"),
     ],
 )
-def test_default_coins(text, symbols):
+def test_shipped_coins(text, symbols):
     assert found(text) == symbols
 
 
 @pytest.mark.parametrize(
     ("text", "symbols"),
     [
-        ("kaspa and kas", "KAS"),
-        ("cash flow is what counts, see the graph", ""),
-        ("Cash Flow Of Miners Shrinks", ""),
-        ("FLOW doubles", "FLOW"),
-        ("games on the Flow blockchain", "FLOW"),
-        ("The Graph indexes it", "GRT"),
-        ("do NOT buy", ""),
-        ("$NOT and $1INCH", "NOT 1INCH"),
+        ("zorbex network and zorbold", "ZRB"),
+        ("Zorbex raises $5M", "ZRB"),
+        ("Zorbex Airlines takes bitcoin", "BTC"),
+        ("цена зорбекса", "ZRB"),
+        ("MAPLE price jumps 20%", "MAPLE"),
+        ("Lantern (MAPLE) lists today", "MAPLE"),
+        ("Solana, Cardano and Lantern lead the gains", "SOL ADA MAPLE"),
+        ("a lantern under the maple tree", ""),
+        ("this is a BIG deal", ""),
+        ("$BIG is up", "BIG"),
     ],
 )
-def test_coins_that_admins_add(text, symbols):
+def test_coins_added_after_training(text, symbols):
     assert found(text) == symbols
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            ["Bitcoin", "cash", "$ONE", "NEAR", "protocol", "ethusd", "the", "Sandbox", ",", "token", "#op", "Flow"]
-        )
-    )
+@pytest.mark.parametrize(
+    ("text", "others"),
+    [
+        ("Zcash soars 40%, overtaking Monero", ["Zcash"]),
+        ("$QWRT flips $BTC", ["$QWRT"]),
+        ("Blorpcoin price soars 40% as Bitcoin stalls", ["Blorpcoin"]),
+        ("Binance and Grayscale move Bitcoin worth $5M", []),
+    ],
 )
-@settings(derandomize=True, deadline=None)
-def test_search_terms_find_every_text_that_mentions_a_coin(parts):
-    text = " ".join(parts)
-    for coin in COINS:
-        if coin.symbol in found(text).split():
-            assert any(set(words(term)) <= set(words(text)) for term in search_terms(coin))
+def test_a_coin_outside_the_list_is_some_other_coin(text, others):
+    batch = tokenise([text])
+    mentions = CoinFinder(FIRST_FORTY).find_all(batch)
+    assert [batch.forms[i] for i in batch.ids[mentions.start[mentions.coin < 0]]] == others
+
+
+@pytest.mark.parametrize(
+    ("text", "symbols"),
+    [
+        ("DOGE just fired another 2,000 federal workers", ""),
+        ("Is the new station ADA compliant?", ""),
+        ("Hoy hace mucho sol", ""),
+        ("Saw Tron with the kids last night", ""),
+        ("Celestia is my favourite character", ""),
+        ("bitcoin again", "BTC"),
+        ("Sold my $DOGE", "DOGE"),
+        ("ADA and SOL lead the altcoins", "ADA SOL"),
+        ("ビットコインが下がった", "BTC"),
+    ],
+)
+def test_a_general_post_must_be_about_crypto(text, symbols):
+    assert found(text, general=True) == symbols
+
+
+def test_context_is_each_texts_own():
+    batch = tokenise(["Tron is back"] * 2)
+    mentions = FINDER.find_all(batch, np.array([True, False]))
+    assert (mentions.on_topic.tolist(), batch.text_of[mentions.start].tolist()) == ([False, True], [1])
+
+
+def test_no_coins_and_no_texts():
+    assert found("Bitcoin", finder=CoinFinder([])) == ""
+    assert FINDER.listed_in([], general=True) == []
+    assert FINDER.listed_in(["", " "], general=True) == [[], []]
+
+
+def test_each_shipped_ticker_has_one_coin_and_its_cashtag_finds_it():
+    tickers = {ticker: coin.symbol for coin in default_coins() for ticker in (coin.symbol, *coin.tickers)}
+    counts = Counter(ticker for coin in default_coins() for ticker in (coin.symbol, *coin.tickers))
+    assert counts.most_common(1)[0][1] == 1
+    tagged = [ticker for ticker in tickers if not ticker.isdigit()][:200]  # $42 is a price.
+    mentions = FINDER.listed_in([f"${ticker} jumps 20%" for ticker in tagged])
+    assert [t for t, found in zip(tagged, mentions, strict=True) if [m.symbol for m in found] != [tickers[t]]] == []
+
+
+PARTS = [
+    "Bitcoin",
+    "cash",
+    "$ONE",
+    "NEAR",
+    "protocol",
+    "ethusd",
+    "the",
+    "Sandbox",
+    ",",
+    "token",
+    "#op",
+    "Flow",
+    "'s",
+    "比",
+    "特",
+    "币",
+    "\n",
+    "Sky",
+    "Mavis",
+    "Qwertyx",
+]
+TEXTS = st.lists(st.sampled_from(PARTS)).map(" ".join)
+SPECS = {coin.symbol: coin for coin in COINS}
+
+
+@given(TEXTS)
+def test_search_terms_find_every_text_that_mentions_a_coin(text):
+    for symbol in found(text).split():
+        assert any(set(words(term)) <= set(words(text)) for term in search_terms(SPECS[symbol]))
+
+
+@given(st.lists(TEXTS | st.text(), max_size=4), st.booleans())
+def test_mentions_do_not_overlap_or_depend_on_the_batch(texts, general):
+    together = FINDER.listed_in(texts, general=general)
+    assert together == [FINDER.listed_in([text], general=general)[0] for text in texts]
+    for mentions in together:
+        assert all(first.end <= second.start for first, second in pairwise(mentions))

@@ -9,7 +9,7 @@ from django.core.management.base import CommandError
 
 from apps.core import commands
 from apps.documents.records import MAX_TEXT_LENGTH
-from apps.sentiment.reading.texts import TextScorer
+from apps.sentiment.reading.texts import CONTEXT_HELP, CONTEXTS, TextScorer
 
 _AT_ONCE = 2_000
 
@@ -20,13 +20,15 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=FileType("rb"), metavar="FILE", help="- is standard input.")
         parser.add_argument("--scorer", metavar="NAME")
+        parser.add_argument("--context", choices=CONTEXTS, default="crypto", help=CONTEXT_HELP)
         parser.add_argument("--explain", action="store_true", help="Add the words that drove each score.")
 
-    def handle(self, *, file: BinaryIO, scorer: str | None, explain: bool, **options: Any) -> None:
+    def handle(self, *, file: BinaryIO, scorer: str | None, context: str, explain: bool, **options: Any) -> None:
         reader, bad = TextScorer(scorer), 0
         lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
         while some := [(number, _text(line)) for number, line in islice(lines, _AT_ONCE)]:
-            results = iter(reader.score([text for _, text in some if isinstance(text, str)], explain=explain))
+            texts = [text for _, text in some if isinstance(text, str)]
+            results = iter(reader.score(texts, context=context, explain=explain))
             # A bad line gets a line of its own, so that results stay beside their inputs.
             out = [next(results) if isinstance(text, str) else {"error": str(text), "line": n} for n, text in some]
             sys.stdout.buffer.write(b"\n".join(map(orjson.dumps, out)) + b"\n")

@@ -1,0 +1,69 @@
+"""Accuracy and speed of the coin finder: python -m benchmarks.coins --data DIR
+
+DIR holds the sets named in docs/model-card.md. Accuracy is on rows that were not trained on. Speed is CPU time on one
+core, on headlines that the process has not seen before.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+from ml.text.batches import tokenise
+from ml.text.coins import default_coins
+from ml.text.mentions import CoinFinder
+from ml.train.finder import measures
+from ml.train.finder.examples import everyday_posts, labelled
+from ml.train.text.corpus import Corpus
+
+BATCH, BATCHES = 2000, 20
+
+
+def accuracy(finder: CoinFinder, corpus: Corpus) -> None:
+    headlines, listed = labelled(corpus.dev("headlines-test")), set(finder.symbols)
+    print("Headlines, every coin named:", measures.accuracy(finder, headlines))
+    print(
+        "  listed coins only:", measures.accuracy(finder, [row._replace(coins=row.coins & listed) for row in headlines])
+    )
+    print(
+        "  of those that name an unlisted coin:",
+        measures.with_another_coin(finder, [row.text for row in headlines if row.coins - listed]),
+    )
+    print(
+        "  of the others:", measures.with_another_coin(finder, [row.text for row in headlines if row.coins <= listed])
+    )
+    forty = labelled(corpus.dev("mentions-model-labelled"), "forty", is_complete=False)
+    print("mentions-model-labelled, its 40 coins:", measures.accuracy(finder, forty))
+    languages = labelled(corpus.dev("crypto-languages"))
+    print("crypto-languages:", measures.accuracy(finder, languages))
+    for language in sorted({row.group for row in languages}):
+        print(f"  {language}:", measures.accuracy(finder, [row for row in languages if row.group == language]))
+    print("Everyday posts, as general:", measures.given_a_coin(finder, everyday_posts(corpus.folder, "dev")))
+    for name in ("crypto-tweets", "crypto-stocktwits", "crypto-languages"):
+        print(f"{name}, as general:", measures.keeping_their_coins(finder, [row["text"] for row in corpus.dev(name)]))
+    for kind in ("twitter", "reddit"):
+        posts = [row["text"] for row in corpus.dev("crypto-model-labelled") if row["kind"] == kind]
+        print(f"crypto-model-labelled's {kind} posts, as general:", measures.keeping_their_coins(finder, posts))
+
+
+def speed(finder: CoinFinder, corpus: Corpus) -> None:
+    headlines = [row["title"] for row in corpus.unlabelled() if row["kind"] == "news" and row["title"]]
+    batches = [tokenise(headlines[at : at + BATCH]) for at in range(0, BATCH * BATCHES, BATCH)]
+    started = time.process_time()
+    for batch in batches:
+        finder.find_all(batch)
+    print(f"{(time.process_time() - started) / sum(map(len, batches)) * 1e6:.1f} µs a headline, after tokenising")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    corpus = Corpus(parser.parse_args().data)
+    started = time.process_time()
+    finder = CoinFinder(default_coins())
+    print(f"{len(finder.symbols):,} coins, ready in {time.process_time() - started:.2f} s")
+    speed(finder, corpus)
+    accuracy(finder, corpus)
+
+
+if __name__ == "__main__":
+    main()
