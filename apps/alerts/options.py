@@ -5,7 +5,6 @@ from typing import Any
 
 from apps.alerts.models import Kind
 from apps.concepts import versions
-from apps.core import clock
 from apps.core.errors import Invalid, NotFound
 from apps.documents.models import Source
 from apps.markets.coins import coin_ids
@@ -21,7 +20,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     Kind.SOURCE_DOWN: {"sources": None, "minutes": 15},
 }
 NAMES = list(dict.fromkeys(name for defaults in DEFAULTS.values() for name in defaults))
-CHOICES = {"interval": list(clock.INTERVALS), "direction": ["either", "above", "below"], "target": list(TARGETS)}
+CHOICES = {"interval": ["1h", "1d"], "direction": ["either", "above", "below"], "target": list(TARGETS)}
 RANGES = {"threshold": (0.5, 100), "min_volume": (1, 1_000_000), "minutes": (1, 43_200)}
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from apps.core import clock
 from apps.core.clock import DAY, HOUR
 from apps.documents.models import Source
-from apps.sentiment.storage import coverage, revisions, selections
+from apps.sentiment.storage import coverage, selections
 from apps.sentiment.storage.mentions import SCORE_UNIT
 
 FEWEST_SHARED = {HOUR: 24, DAY: 7}
@@ -46,10 +46,7 @@ def like_for_like(coin_id: int, starts: range, batch: int, history: Hashable) ->
 def _covering(starts: range, batch: int) -> tuple[dict[int, NDArray], set[int]]:
     """The buckets that each source covered, and the unpolled sources that have just begun, with no history or gap."""
     days = range(starts.start // DAY * DAY, starts.stop, DAY)
-    held = revisions.read(revisions.COVERAGE, days, batch, coverage.WIDTH, coverage.DTYPE)
-    sources, which = np.unique(held.rows[:, coverage.SOURCE], return_inverse=True)
-    bits = np.zeros((len(sources), len(days), coverage.WIDTH), np.int64)
-    bits[which, (held.start[held.owner] - days.start) // DAY] = held.rows
+    sources, bits = coverage.by_source(days, batch)
     hours = (bits[:, :, coverage.COVERED, None] >> np.arange(24) & 1).reshape(len(sources), len(days) * 24)
     per_bucket, first = starts.step // HOUR, (starts.start - days.start) // HOUR
     counts = hours[:, first : first + len(starts) * per_bucket].reshape(len(sources), len(starts), per_bucket).sum(2)

@@ -12,7 +12,7 @@ from xxhash import xxh3_128_hexdigest
 
 from apps.core import clock, sql
 from apps.markets import data_version
-from apps.sentiment.storage.revisions import VISIBLE_BATCH
+from apps.sentiment.storage.batches import VISIBLE_BATCH
 
 _CACHE_BYTES = 12_000_000
 _LARGEST_CACHED = 3_000_000
@@ -59,7 +59,7 @@ def cache_key(request: HttpRequest) -> Hashable | None:
     query = request.META.get("QUERY_STRING", "")
     if len(query) + len(request.body) > _LONGEST_CACHED_REQUEST:
         return None
-    now = clock.epoch(clock.now())
+    now = clock.milliseconds(clock.now())
     state = sql.rows(f"SELECT ({VISIBLE_BATCH}), ({data_version.QUERY})", [now])
     return (
         request.method,
@@ -69,7 +69,7 @@ def cache_key(request: HttpRequest) -> Hashable | None:
         query,
         request.body,
         *state,
-        now // 60,
+        now // 60_000,
     )
 
 

@@ -7,14 +7,16 @@ from functools import lru_cache
 
 from apps.core.errors import Invalid
 
-HOUR = 3600
-DAY = 86400
-INTERVALS = {"1h": HOUR, "1d": DAY}
-INTERVAL_NAMES = {"HOUR": "1h", "DAY": "1d"}  # as GraphQL spells them
+FIVE_MINUTES, HOUR, DAY, WEEK = 300, 3600, 86400, 7 * 86400
+INTERVALS = {"5m": FIVE_MINUTES, "1h": HOUR, "4h": 4 * HOUR, "1d": DAY, "1w": WEEK}
+INTERVAL_NAMES = dict(zip(("FIVE_MINUTES", "HOUR", "FOUR_HOURS", "DAY", "WEEK"), INTERVALS, strict=True))
+"""As GraphQL spells them."""
 YEARS = range(1990, 2101)
 
+_EPOCH, _MILLISECOND = datetime.fromtimestamp(0, UTC), timedelta(milliseconds=1)
+_A_MONDAY = 4 * DAY
 _RELATIVE = re.compile(r"-([0-9]{1,6})([mhdw])")
-_UNITS = {"m": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
+_UNITS = {"m": 60, "h": HOUR, "d": DAY, "w": WEEK}
 # A "+" that was not percent-encoded reaches us as a space.
 _LOST_PLUS = re.compile(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)")
 
@@ -30,6 +32,20 @@ def epoch(moment: datetime) -> int:
 @lru_cache(maxsize=20_000)
 def from_epoch(seconds: int) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
+
+
+def milliseconds(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MILLISECOND
+
+
+@lru_cache(maxsize=20_000)
+def from_milliseconds(count: int) -> datetime:
+    return _EPOCH + count * _MILLISECOND
+
+
+def bucket_start(time: int, width: int) -> int:
+    """The start of the bucket that holds an epoch time. A week starts on Monday."""
+    return time - (time - _A_MONDAY) % width
 
 
 def wait_until(moment: datetime) -> None:
@@ -55,11 +71,11 @@ def parse_time(text: str, *, field: str) -> datetime:
 
 
 def bucket_starts(start: datetime | None, end: datetime | None, *, interval: str) -> range:
-    """Epoch starts of the buckets that overlap [start, end). By default the last 30 days, or 48 hours."""
+    """Epoch starts of the buckets that overlap [start, end). By default the last 48, or 30 days or weeks."""
     width = INTERVALS[interval]
     end = end or now()
-    start = start or end - timedelta(seconds=48 * HOUR if width == HOUR else 30 * DAY)
+    start = start or end - timedelta(seconds=width * (48 if width < DAY else 30))
     if start > end:
         raise Invalid("`from` must not be later than `to`.", field="from")
-    first = epoch(start) // width * width
+    first = bucket_start(epoch(start), width)
     return range(first, first if start == end else epoch(end) + bool(end.microsecond), width)

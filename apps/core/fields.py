@@ -18,3 +18,14 @@ class EpochField(models.DateTimeField):
     def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> int | None:
         value = value if prepared else self.get_prep_value(value)
         return None if value is None else clock.epoch(value)
+
+
+class MillisecondField(EpochField):
+    """The same in epoch milliseconds."""
+
+    def from_db_value(self, value: int | None, *_: Any) -> datetime | None:
+        return None if value is None else clock.from_milliseconds(value)
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> int | None:
+        value = value if prepared else self.get_prep_value(value)
+        return None if value is None else clock.milliseconds(value)

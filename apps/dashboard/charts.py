@@ -44,7 +44,7 @@ def chart(coin_id: int, starts: range) -> Chart:
     stored, batch = range(starts.start, starts.stop, min(starts.step, DAY)), revisions.visible_batch()
     by_kind = sums_by_kind(coin_id, stored, batch).reshape(len(starts), -1, len(KINDS), sums.WIDTH).sum(axis=1)
     total = by_kind.sum(axis=1)
-    covered = coverage.shares(stored, batch, ALL_KINDS, first=False)[0].reshape(len(starts), -1).any(axis=1)
+    covered = coverage.shares(stored, batch, ALL_KINDS)[0].reshape(len(starts), -1).any(axis=1)
     known = (covered | (total[:, sums.RAW] > 0)).tolist()
     closes = {(start - starts.start) // starts.step: close for start, close in candles.closes(coin_id, stored).items()}
     return Chart(

@@ -1,8 +1,9 @@
 """Reading stored documents, for other apps. The rule for when a text may be shown is stated here alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from django.db.models import Q
 from numpy.typing import NDArray
 
@@ -40,6 +41,17 @@ def texts(ids: Sequence[int] | NDArray, *, shown: bool, characters: int = 2**30)
     for at in range(0, len(ids), _AT_ONCE):
         for pk, title, text in fields(ids[at : at + _AT_ONCE], *parts, where="shown" if shown else "erased_at IS NULL"):
             yield pk, full_text(title, text)
+
+
+def in_time_order(*, ids: Collection[int] | None = None, where: str = "TRUE") -> NDArray:
+    """Rows of id and epoch time, for those of these documents, or of all, that meet a condition."""
+    query = f"SELECT id, published_at FROM documents_document WHERE {where} AND id > %s"
+    query += f"{'' if ids is None else ' AND ' + sql.among('id')} ORDER BY id LIMIT 500000"
+    pages, listed = [np.zeros((0, 2), np.int64)], [] if ids is None else [sql.integers(ids)]
+    while page := sql.rows(query, [int(pages[-1][:, 0].max(initial=0)), *listed]):
+        pages.append(np.array(page, np.int64))
+    found = np.concatenate(pages)
+    return found[np.argsort(found[:, 1], kind="stable")]
 
 
 def id_range() -> range:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.core import clock
-from apps.sentiment.reading.series import kind_mask
-from apps.sentiment.storage import mentions, revisions, sums, vintages
+from apps.sentiment.reading.series import View
+from apps.sentiment.storage import mentions, sums
 
 MOST_POINTS = 120
 _WIDTHS = (1, 7, 14, 30, 60, 90, 180, 365)
@@ -50,9 +50,9 @@ def overlay(
         high = np.maximum(high, day[np.minimum(np.searchsorted(day, high) + reach, len(day)) - 1] + clock.DAY)
 
     starts = range(int(low[0]), int(high[-1]), clock.DAY)
-    daily = vintages.choose(int(stored["coin"][0]), starts, revisions.visible_batch(), kind_mask(None), first=False)
-    total, weight = (_between(starts, daily.sums[:, part], edges[:-1], edges[1:]) for part in (sums.SCORE, sums.WEIGHT))
-    wider = _between(starts, daily.sums[:, sums.WEIGHT], low, high)
+    daily = View(starts).totals([int(stored["coin"][0])])[0]
+    total, weight = (_between(starts, daily[:, part], edges[:-1], edges[1:]) for part in (sums.SCORE, sums.WEIGHT))
+    wider = _between(starts, daily[:, sums.WEIGHT], low, high)
 
     def means(scores: NDArray) -> list[float | None]:
         shifts = ((scores.astype(float) - stored["score"]) * stored["weight"] * scale)[order]

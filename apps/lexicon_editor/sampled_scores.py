@@ -13,6 +13,7 @@ from apps.lexicon_editor import corpus
 from apps.sentiment import editions
 from apps.sentiment.models import Batch
 from apps.sentiment.storage import mentions
+from apps.sentiment.writing import extraction
 
 SECONDS = 1.0
 AT_ONCE = 500
@@ -48,7 +49,7 @@ def reread(before: versions.State, after: versions.State, terms: Collection[str]
     looked_at = 0
     for looked_at, ids in _holding(corpus.shuffled(pool, MOST_READ), corpus.Finder(terms)):  # noqa: B007
         stored = mentions.of_documents(ids)
-        read = [mentions.score_documents(ids, edition, reader) if reader else stored for reader in readers]
+        read = [extraction.score_documents(ids, edition, reader) if reader else stored for reader in readers]
         for part, found in zip(parts, _aligned([stored, *read]), strict=True):
             part.append(found)
         if time.monotonic() > deadline:

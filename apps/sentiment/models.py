@@ -1,10 +1,10 @@
 from django.db import models
 
-from apps.core.fields import EpochField
+from apps.core.fields import EpochField, MillisecondField
 from apps.documents.models import Document, Parcel
 
 CURRENT = 2**62
-"""The `until` of a revision that nothing has replaced."""
+"""The `until` of a mention that nothing has replaced."""
 
 
 class ScorerChoice(models.Model):
@@ -51,45 +51,89 @@ class RescoreRequest(models.Model):
         return f"rescoring {self.pk}"
 
 
-class SourceSpan(models.Model):
-    """The first and last day that a source has covered by file or API, in epoch seconds."""
-
-    source = models.IntegerField(primary_key=True)
-    first_day = models.BigIntegerField()
-    last_day = models.BigIntegerField()
-
-    def __str__(self) -> str:
-        return f"span of source {self.source}"
-
-
 class Edition(models.Model):
     """Everything besides the documents that scores and weights depend on. A change in any of it revises history."""
 
     digest = models.CharField(max_length=32, unique=True)
     scorer = models.CharField(max_length=200)
     folder = models.CharField(max_length=200, blank=True)
+    fingerprint = models.CharField(
+        max_length=32, blank=True, help_text="Of the reader's code and shipped files. Empty from release 0.1.0."
+    )
     lexicon_version = models.IntegerField()
-    coins = models.JSONField(help_text="[id, symbol, name, aliases] for each active coin.")
+    coins = models.JSONField(help_text="For each active coin: its id, symbol and name, then lists of terms.")
+    general_sources = models.JSONField(default=list, help_text="Ids of the sources whose context is `general`.")
     multipliers = models.JSONField()
     generation = models.IntegerField(help_text="Raised to have everything scored again.")
+    abandoned = models.BooleanField(default=False, help_text="Its rescoring was given up, and does not start again.")
 
     def __str__(self) -> str:
         return f"{self.scorer}, lexicon {self.lexicon_version}"
 
 
 class Batch(models.Model):
-    """Revisions that become visible together. One is written at a time; if its writer dies, the next finishes it."""
+    """Changes that become visible together. Ids rise in the order in which batches become visible.
 
+    A live batch is written in one transaction. A rewrite (an import, a withdrawal or a rescoring) takes many, while
+    live batches go on, so it takes an id far above theirs.
+    """
+
+    class Kind(models.TextChoices):
+        LIVE = "live"
+        IMPORT = "import"
+        WITHDRAWAL = "withdrawal"
+        RESCORING = "rescoring"
+
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.LIVE)
     edition = models.ForeignKey(Edition, models.PROTECT)
-    visible_at = EpochField(null=True, db_index=True)
+    visible_at = MillisecondField(null=True, db_index=True)
     rescored = models.BigIntegerField(default=0)
     to_rescore = models.BigIntegerField(default=0)
 
+    # How far a rewrite has come.
+    base = models.BigIntegerField(null=True, help_text="The batch that it is written against. Null once it is whole.")
+    merged = models.BigIntegerField(null=True, help_text="The last batch that it has taken in. Null once tidied.")
+    written_to = models.BigIntegerField(
+        default=0, help_text="Days before this epoch time are done; -1 if it was abandoned."
+    )
+    days = models.JSONField(default=list, help_text="Epoch starts of the days whose weights it works out itself.")
+
     class Meta:
         verbose_name_plural = "batches"
+        indexes = [
+            models.Index(fields=["merged"], name="batch_being_written", condition=models.Q(merged__isnull=False)),
+            models.Index(fields=["kind"], name="batch_withdrawals", condition=models.Q(kind="withdrawal")),
+        ]
 
     def __str__(self) -> str:
         return f"batch {self.pk}"
+
+    @property
+    def before(self) -> int:
+        """Its writer sees the series as this batch left them, with its own changes on top."""
+        return self.pk - 1 if self.base is None else self.base
+
+
+class Change(models.Model):
+    """The log: some of what a batch changed, as packed arrays. See `storage/changes.py`."""
+
+    batch = models.ForeignKey(Batch, models.DO_NOTHING, db_constraint=False)
+    documents = models.BinaryField()
+    buckets = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"change in batch {self.batch_id}"
+
+
+class TrackedCoin(models.Model):
+    """From `batch` up to, but not in, batch `until`, all documents have been searched for this coin."""
+
+    coin = models.IntegerField(db_index=True)
+    batch = models.BigIntegerField(help_text="0 if it was there from the start.")
+    until = models.BigIntegerField(default=CURRENT)
+
+    def __str__(self) -> str:
+        return f"coin {self.coin}"
 
 
 class ScoredParcel(models.Model):
@@ -106,27 +150,63 @@ class ScoredParcel(models.Model):
         return f"scored parcel {self.pk}"
 
 
-class Mention(models.Model):
-    """What a published document says of a coin. Each also has one for coin 0, the market, with its own score."""
+class RescoringPart(models.Model):
+    """Documents that a rescoring must read again, and once a worker has done so, their fresh mentions."""
 
-    pk = models.CompositePrimaryKey("document_id", "coin")
+    batch = models.ForeignKey(Batch, models.CASCADE)
+    scored = models.BooleanField(default=False)
+    first_time = models.BigIntegerField()
+    last_time = models.BigIntegerField()
+    documents = models.JSONField()
+    mentions = models.BinaryField(default=b"")
+
+    def __str__(self) -> str:
+        return f"part of batch {self.batch_id}"
+
+
+class ScoringFailure(models.Model):
+    """A document whose text made the scorer raise. It is set aside, and tried again by the next rescoring."""
+
+    document = models.OneToOneField(Document, models.DO_NOTHING, primary_key=True, db_constraint=False)
+    scorer = models.CharField(max_length=200)
+    error = models.CharField(max_length=200, help_text="Its type and place. Its message might quote the text.")
+    failed_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        verbose_name = "set-aside document"
+
+    def __str__(self) -> str:
+        return f"document {self.pk}"
+
+
+class Mention(models.Model):
+    """What a published document says of a coin, from `batch` up to, but not in, batch `until`.
+
+    Each document also has one for coin 0, the market, with its overall score. One that counts nowhere has only one for
+    coin -1. A row whose `until` is its `batch` is never visible: it records that the mention ended there.
+    """
+
+    pk = models.CompositePrimaryKey("document_id", "coin", "batch")
     document = models.ForeignKey(
         Document, models.DO_NOTHING, related_name="mentions", db_index=False, db_constraint=False
     )
     coin = models.IntegerField()
+    batch = models.BigIntegerField()
+    until = models.BigIntegerField(default=CURRENT)
     published_at = EpochField()
+    source = models.IntegerField()
     kind = models.SmallIntegerField(help_text="A position in KINDS.")
+    language = models.CharField(max_length=2, blank=True, help_text="ISO 639-1.")
+    event = models.SmallIntegerField(help_text="A position in EVENTS, or -1 if it was scored without one.")
     late = models.BooleanField(help_text="It arrived more than a day after publication.")
     spam = models.BooleanField()
     known = models.BooleanField(help_text="In a language the scorer reads.")
     score = models.SmallIntegerField(help_text="In ten-thousandths.")
     label = models.SmallIntegerField()
-    first_score = models.SmallIntegerField()
-    first_label = models.SmallIntegerField()
     copy = models.BooleanField()
     weight = models.IntegerField(help_text="In the mean, in millionths. 0 for copies, spam and other languages.")
     engagement = models.IntegerField(help_text="A further factor for `weighted`, in thousandths.")
-    signature = models.BinaryField(help_text="For finding copies.")
+    details = models.BinaryField(help_text="What only the writer reads, packed. See `storage/mentions.py`.")
 
     class Meta:
         indexes = [models.Index(fields=["coin", "published_at", "document"], name="mention_by_coin")]
@@ -136,15 +216,48 @@ class Mention(models.Model):
 
 
 class Revision(models.Model):
-    """One bucket as it stood from `batch` up to, but not in, batch `until`."""
+    """One bucket as it stood from `batch` until its next revision."""
 
-    pk = models.CompositePrimaryKey("series", "interval", "start", "batch_id")
-    series = models.IntegerField(help_text="A coin's id, 0 for the market, or -1 for the sources' coverage.")
-    interval = models.IntegerField(help_text="Seconds")
-    start = EpochField()
-    batch = models.ForeignKey(Batch, models.DO_NOTHING, db_index=False, db_constraint=False)
-    until = models.BigIntegerField(default=CURRENT)
+    class State(models.IntegerChoices):
+        """Lets a read pass over the many revisions that it cannot need. It may be moved on late, but never early."""
+
+        NEWEST = 0
+        REPLACED = 1
+        INTERIM = 2, "Replaced while the bucket was open, or pruned"
+
+    pk = models.CompositePrimaryKey("bucket", "batch")
+    bucket = models.BigIntegerField(help_text="Series, interval and start. See `storage/revisions.py`.")
+    batch = models.BigIntegerField()
+    state = models.SmallIntegerField(choices=State, default=State.NEWEST)
     sums = models.BinaryField(null=True, help_text="Packed rows of integers; null where revisions were pruned.")
 
+    class Meta:
+        indexes = [models.Index(fields=["state", "bucket"], name="revision_by_state", condition=models.Q(state__lt=2))]
+
     def __str__(self) -> str:
-        return f"series {self.series} at {self.start}"
+        return f"bucket {self.bucket} in batch {self.batch}"
+
+
+class Correction(models.Model):
+    """What a withdrawal takes out of a bucket's past. Only first vintages read it, so `as_of` stays as it was."""
+
+    pk = models.CompositePrimaryKey("bucket", "batch")
+    bucket = models.BigIntegerField()
+    batch = models.BigIntegerField()
+    sums = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"correction of bucket {self.bucket}"
+
+
+class IndexPage(models.Model):
+    """Part of a busy day's index of copies and authors, which `batch` built. See `storage/neighbours.py`."""
+
+    pk = models.CompositePrimaryKey("day", "batch", "low")
+    day = models.BigIntegerField()
+    batch = models.BigIntegerField()
+    low = models.BigIntegerField(help_text="The place of its first entry; 0 for the first page.")
+    entries = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"index page of day {self.day}"

@@ -16,7 +16,7 @@ from apps.documents.reading import may_be_shown
 from apps.documents.records import full_text
 from apps.markets.coins import MARKET_ID
 from apps.sentiment import editions
-from apps.sentiment.models import Mention
+from apps.sentiment.models import CURRENT, Mention
 from apps.teaching.labels import key_of
 from apps.teaching.models import LONGEST_PHRASE, Label
 from ml.text.tokens import MARKS, URL, USER, spans, tokens, words
@@ -53,7 +53,9 @@ def sample_documents() -> list[Item]:
     chosen.update(random.sample(range(first, last + 1), min(_RANDOM, last - first + 1)))
     for _ in range(10):
         chosen.update(ids.filter(pk__gte=random.randint(first, last)).order_by("pk")[:20])
-    counted = Mention.objects.filter(document=OuterRef("pk"), coin=MARKET_ID, spam=False, known=True, copy=False)
+    counted = Mention.objects.filter(
+        document=OuterRef("pk"), coin=MARKET_ID, spam=False, known=True, copy=False, until=CURRENT
+    )
     found = Document.objects.filter(Exists(counted), may_be_shown(), pk__in=chosen)
     items = []
     for pk, kind, title, text in found.values_list("pk", "kind", "title", "text").iterator(100):

@@ -14,14 +14,19 @@ from numpy.typing import NDArray
 
 from ml.text.lexicon import NEGATIONS, base_lexicon
 
-SIGNATURE = np.dtype([("bits", "<u8", 4), ("guard", "<u4"), ("lean", "i1")])
+SIGNATURE = np.dtype([("bits", "<u8", 4), ("guard", "<u4")])
 SHARED = 0.7
 """The least share of two texts' words that both must hold."""
 SHARED_IF_MANY, MANY = 0.6, 10
 """A smaller share will do for this many shared words, which separate stories rarely reach."""
 
+DIRECTIONS = 0xFFFF
+"""The bits of a guard that hold directions. The caller may put what else sets texts apart in the rest."""
+
 _MOST_WORDS = 64
 _BANDS, _BAND_SIZE = 16, 3
+BANDS, KEY_BITS = _BANDS + 1, 28
+_MIX = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: the top bits of a product with it are well mixed
 # One shuffle of the 256 bits for each hash. RandomState, because its sequence is the same in every NumPy release.
 _RANKS = np.random.RandomState(0).rand(256, _BANDS * _BAND_SIZE).argsort(axis=0).astype(np.uint8)
 _IGNORED = {"<url>", "<user>", "rt", "via"}
@@ -57,7 +62,7 @@ _words = _Words()
 
 
 def signatures(texts: Sequence[Sequence[str]]) -> NDArray:
-    """A signature for each list of tokens. The caller may set `lean` to a label: opposite ones are never copies."""
+    """A signature for each list of tokens."""
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     codes = np.fromiter(map(_words.__getitem__, chain.from_iterable(texts)), np.int64, lengths.sum())
     owner = np.repeat(np.arange(len(texts)), lengths)
@@ -86,31 +91,51 @@ def _guards(owner: NDArray, turns: NDArray, count: int) -> NDArray:
     return np.bincount(owner, np.where(place < 8, turns << 2 * np.minimum(place, 7), 0), count).astype(np.uint32)
 
 
-def find_copies(signature: NDArray, group: NDArray) -> NDArray:
-    """Which texts copy an earlier one of their group. Rows must be in time order within each group.
+def band_keys(bits: NDArray, guard: NDArray) -> NDArray:
+    """For each text, a key of KEY_BITS in each of BANDS bands. Texts that share one may be copies.
 
-    MinHash bands propose pairs and the word sets decide. The answer for a text never depends on later ones.
+    The last band holds the whole signature, so that a plain repost is found however crowded the others are.
     """
-    copy = np.zeros(len(signature), bool)
-    bits = np.ascontiguousarray(signature["bits"])
-    live = np.flatnonzero(bits.any(axis=1))
-    if len(live) < 2:
-        return copy
-    bits, lean = bits[live], signature["lean"][live]
-    scope = np.unique(group[live].astype(np.int64) << 32 | signature["guard"][live], return_inverse=True)[1] << 24
-    hashes = _min_hashes(bits)
-    for band in hashes.reshape(len(live), _BANDS, _BAND_SIZE).transpose(1, 0, 2):
-        key = scope | band.astype(np.int64) @ np.array([1, 1 << 8, 1 << 16])
-        order = np.argsort(key, kind="stable")
-        key = key[order]
-        followers = np.flatnonzero(key[1:] == key[:-1]) + 1
-        for earlier in (order[followers - 1], order[np.searchsorted(key, key[followers])]):
-            later = order[followers]
-            both = np.bitwise_count(bits[earlier] & bits[later]).sum(axis=1)
-            either = np.bitwise_count(bits[earlier] | bits[later]).sum(axis=1)
-            near = both >= np.where(both >= MANY, SHARED_IF_MANY, SHARED) * either
-            copy[live[later[near & (lean[earlier] * lean[later] >= 0)]]] = True
-    return copy
+    bits = np.ascontiguousarray(bits)
+    keys = np.empty((len(bits), BANDS), np.uint32)
+    hashes = _min_hashes(bits).reshape(len(bits), _BANDS, _BAND_SIZE)
+    directions = ((guard & DIRECTIONS).astype(np.uint64) * _MIX >> np.uint64(64 - KEY_BITS)).astype(np.uint32)
+    for band in range(_BANDS):
+        first, second, third = hashes[:, band].astype(np.uint32).T
+        keys[:, band] = (first | second << 8 | third << 16) ^ directions
+    whole = guard.astype(np.uint64)
+    for word in bits.T:
+        whole = (whole ^ whole >> np.uint64(32) ^ word) * _MIX
+    keys[:, _BANDS] = whole >> np.uint64(64 - KEY_BITS)
+    return keys
+
+
+def are_near(bits: NDArray, guard: NDArray, one: NDArray, other: NDArray) -> NDArray:
+    """Whether the texts at each pair of positions share most of their words, and speak of the same directions."""
+    near = (guard[one] ^ guard[other]) & DIRECTIONS == 0
+    first, second = bits[one[near]], bits[other[near]]
+    both, either = (np.bitwise_count(words).sum(axis=1) for words in (first & second, first | second))
+    near[near] = (both > 0) & (both >= np.where(both >= MANY, SHARED_IF_MANY, SHARED) * either)
+    return near
+
+
+def near_pairs(bits: NDArray, guard: NDArray, group: NDArray) -> tuple[NDArray, NDArray]:
+    """Positions of earlier and later texts that are near copies. Rows are in time order, and `group` counts from 0.
+
+    In each band a text is compared with the one before it that has its group and key, so never with a later one.
+    """
+    bits, guard = np.ascontiguousarray(bits), np.ascontiguousarray(guard)
+    # With the position in the low bits, a plain sort does the work of a stable argsort in a fraction of its time.
+    shift = len(bits).bit_length()
+    position, mask = np.arange(len(bits)), (1 << shift) - 1
+    pairs = []
+    for keys in band_keys(bits, guard).T:
+        ordered = np.sort((group.astype(np.int64) << KEY_BITS | keys) << shift | position)
+        follows = np.flatnonzero(ordered[1:] >> shift == ordered[:-1] >> shift)
+        earlier, later = ordered[follows] & mask, ordered[follows + 1] & mask
+        pairs.append((earlier << shift | later)[are_near(bits, guard, earlier, later)])
+    found = np.unique(np.concatenate(pairs))
+    return found >> shift, found & mask
 
 
 def _min_hashes(bits: NDArray) -> NDArray:

@@ -16,10 +16,7 @@ from ml.text.plans import Plan
 from ml.text.readings import Readings
 from ml.text.scorers import DEFAULT_SCORER, Passage, Prediction, Scorer, classes_of, load_scorer, scores_of
 
-__all__ = ["VERSION", "Reader", "Readings"]
-
-VERSION = 2
-"""Raise it when a text would be read differently, so that what installations have stored is scored again."""
+__all__ = ["Reader", "Readings"]
 
 _DECIMALS = 4
 

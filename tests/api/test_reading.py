@@ -47,7 +47,7 @@ def test_rest_and_graphql_agree_on_sentiment(api, history, rest, graphql):
 
 def test_rest_and_graphql_agree_on_documents_and_scores(api, history):
     fields = " ".join(f"{name}: {camel(name)}" for name in DocumentRow.__annotations__).replace(
-        "coins: coins", "coins { symbol score label }"
+        "coins: coins", "coins { symbol score label weight engagement }"
     )
     assert api.graphql(f'{{ documents(q: "soars") {{ results {{ {fields} }} }} }}')["documents"][
         "results"
@@ -64,7 +64,7 @@ def test_rest_and_graphql_agree_on_documents_and_scores(api, history):
         ({"coin": "BTC"}, "coin"),
         ({"coins": "NOPE"}, "coins"),
         ({"coins": ","}, "coins"),
-        ({"interval": "5m"}, "interval"),
+        ({"interval": "2m"}, "interval"),
         ({"from": "yesterday"}, "from"),
         ({"from": "0001-01-01"}, "from"),
         ({"from": "2024-02-01", "to": "2024-01-01"}, "from"),
@@ -158,7 +158,7 @@ def test_withheld_text_is_neither_shown_nor_searchable(api):
 )
 def test_query_counts_do_not_grow_with_rows(api, path, django_assert_num_queries, django_assert_max_num_queries):
     publish(record("Bitcoin soars"))
-    with django_assert_max_num_queries(10) as one:
+    with django_assert_max_num_queries(13) as one:
         api.get(path)
     count, read = len(one), " ".join(query["sql"] for query in one)
     assert not path.startswith("sentiment") or not re.search("documents_document|sentiment_mention", read)

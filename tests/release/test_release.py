@@ -22,12 +22,46 @@ RECORDED = [json.loads(line) for line in (RELEASE / "replies.jsonl").read_text()
 STORED, FROM_A_NETWORK = 1e-9, 2e-4
 
 
+def still_promised(one):
+    """A recorded reply, less the fields whose meaning has changed, as the changelog says."""
+    is_first_vintage = "first" in str(one["request"]).lower()
+
+    def kept(value):
+        if isinstance(value, list):
+            return list(map(kept, value))
+        if not isinstance(value, dict):
+            return value
+        changed = {"zscore"}
+        if is_first_vintage and value.get("backfilled") is False:
+            # The release took the close, and a quiet bucket's time and edition, from later on.
+            changed |= {"close"} | ({"available_at", "usable_at", "lexicon_version"} if value["volume"] == 0 else set())
+        return {name: kept(inner) for name, inner in value.items() if name not in changed}
+
+    return kept(one["reply"])
+
+
+def assert_old_buckets_follow_the_new_rules(client):
+    def rows(query):
+        return ask(client, {"path": f"sentiment?coins=BTC&from=2025-03-10T07:00&to=2025-03-10T12:00&{query}"})[
+            "results"
+        ]
+
+    for at, row in enumerate(rows("interval=1h&vintage=first")):
+        assert row == rows(f"interval=1h&as_of={row['available_at']}")[at]
+    hours, minutes = rows("interval=1h"), rows("interval=5m")
+    for name in ("raw_volume", "volume", "positive", "negative"):
+        assert [row[name] for row in hours] == [
+            sum(row[name] for row in minutes[at : at + 12]) for at in range(0, 60, 12)
+        ]
+    assert client.get("sentiment?coins=BTC&interval=5m&as_of=2025-03-11").status_code == 400
+
+
 def replay(client, group, tolerance=STORED):
     recorded = [one for one in RECORDED if one["group"] == group]
     assert recorded
     report = []
     for one in recorded:
-        if found := list(differences(one["reply"], ask(client, one["request"]), tolerance)):
+        if found := list(differences(still_promised(one), ask(client, one["request"]), tolerance)):
             report += [f"{one['request']} differs in {len(found)}:", *(f"    {line}" for line in found[:8])]
     if report:
         pytest.fail("\n".join(report), pytrace=False)
@@ -67,6 +101,7 @@ def test_it_gives_the_recorded_replies_and_carries_on(form, tmp_path):
 
         replay(client, "history")
         replay(client, "latest")
+        assert_old_buckets_follow_the_new_rules(client)
         replay(client, "scores", FROM_A_NETWORK)
         installation.run("forecast")
         replay(client, "next_forecasts", FROM_A_NETWORK)

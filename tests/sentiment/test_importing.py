@@ -101,12 +101,12 @@ def test_a_batch_cut_off_shows_nothing_and_the_next_writer_finishes_it(api, file
     real, calls = buckets.amend, []
 
     def dies_on_the_second(*arguments, **options):
-        calls.append(1)
+        calls.extend([1] * bool(len(arguments[2])))
         if len(calls) == 2:
             raise KeyboardInterrupt
         real(*arguments, **options)
 
-    monkeypatch.setattr("apps.sentiment.writing.admission._AT_ONCE", 8)
+    monkeypatch.setattr("apps.sentiment.writing.rewriting._AT_ONCE", 8)
     monkeypatch.setattr(buckets, "amend", dies_on_the_second)
     with pytest.raises(KeyboardInterrupt):
         call_command("import_documents", file)

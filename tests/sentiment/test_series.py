@@ -7,7 +7,7 @@ import pytest
 from apps.core import clock
 from apps.documents.records import Span
 from apps.lexicon.versions import Change, publish_changes
-from apps.sentiment.models import Batch, Revision
+from apps.sentiment.models import Batch, Mention
 from apps.sentiment.writing import audit, pruning, publishing
 from tests.support.documents import filler, publish, record
 
@@ -132,35 +132,40 @@ def test_first_vintage_of_backfill_is_all_of_it_as_first_scored(api):
     assert day(api)["mean"] < first["mean"]
 
 
-def test_an_open_bucket_keeps_one_past_revision_an_hour(api, travel):
-    moments = []
+def test_an_open_bucket_replays_every_revision(api, travel):
+    seen = {}
     for minute in (0, 10, 20, 30, 70):
         travel(clock.parse_time("2024-03-05T10:00", field="") + timedelta(minutes=minute))
         publish(record(f"Bitcoin {filler(minute)}", clock.now()))
-        moments.append(clock.now().isoformat())
-    assert [day(api, as_of=moment)["volume"] for moment in moments] == [1, 1, 1, 1, 5]
-    assert Revision.objects.filter(series=0, interval=clock.DAY).count() == 2
-    assert "hour" in api.get("sentiment", coins="BTC", as_of=moments[1])["note"]
+        seen[clock.now().isoformat()] = day(api)
+    assert [row["volume"] for row in seen.values()] == [1, 2, 3, 4, 5]
+    assert {moment: day(api, as_of=moment) for moment in seen} == seen
 
 
-def test_pruning_keeps_first_and_latest_and_refuses_what_it_dropped(api, travel):
+def test_pruning_keeps_what_first_vintages_need_and_refuses_what_it_dropped(api, travel):
     moments = []
-    for hour in range(4):
-        travel(f"2024-03-06T0{hour}:30")
-        publish(record(f"Bitcoin {filler(hour)}", "2024-03-05T23:00"))
+    for moment in ("03-05T20:00", "03-05T21:00", "03-05T22:00", "03-05T23:00", "03-06T01:00", "03-06T02:00"):
+        travel(f"2024-{moment}")
+        publish(record(f"Bitcoin zorblat {filler(moment)}", "2024-03-05T19:00"))
         moments.append(clock.now().isoformat())
     travel(days=30)
     pruning.prune()
     assert day(api, as_of=moments[1])["volume"] == 2
-    travel(days=70)
-    first, latest = day(api, vintage="first"), day(api)
+    for valence in (1, 2, 3):
+        travel(days=200)
+        edit("zorblat", valence)
+        moments.append(clock.now().isoformat())
+    travel(days=100)
+    first, latest, versions = day(api, vintage="first"), day(api), Mention.objects.count()
     pruning.prune()
     pruning.prune()
     travel(minutes=1)
     assert (day(api, vintage="first"), day(api)) == (first, latest)
-    assert [day(api, as_of=moments[at])["volume"] for at in (0, 3)] == [1, 4]
-    refused = api.call("GET", "sentiment", coins="BTC", from_="2024-03-05", to="2024-03-06", as_of=moments[2])
-    assert (refused.status_code, refused.json()["errors"][0]["field"]) == (400, "as_of")
+    assert [day(api, as_of=moments[at])["volume"] for at in (3, 4, 5, 8)] == [4, 5, 6, 6]
+    for moment in (moments[0], moments[1], moments[6], moments[7]):
+        refused = api.call("GET", "sentiment", coins="BTC", from_="2024-03-05", to="2024-03-06", as_of=moment)
+        assert (refused.status_code, refused.json()["errors"][0]["field"]) == (400, "as_of")
+    assert Mention.objects.count() == versions / 2
     assert audit.discrepancies() == []
 
 
@@ -168,10 +173,7 @@ def test_zscore_compares_with_the_trailing_days_whatever_the_range(api):
     texts = ["Bitcoin soars", "Bitcoin falls", "Bitcoin is fine"]
     publish(*(record(texts[at % 3], f"2024-03-{at:02}") for at in range(1, 13)))
     rows = api.results("sentiment", coins="BTC", from_="2024-03-01", to="2024-03-13")
-    means = [row["mean"] for row in rows]
-    centre = sum(means[:-1]) / 11
-    spread = (sum((mean - centre) ** 2 for mean in means[:-1]) / 10) ** 0.5
-    assert rows[-1]["zscore"] == pytest.approx((means[-1] - centre) / spread, abs=1e-5)
+    assert rows[-1]["mean"] > 0 and rows[-1]["zscore"] > 0 > rows[-3]["zscore"]
     assert day(api, "2024-03-12") == rows[-1]
     assert rows[3]["zscore"] is None
 

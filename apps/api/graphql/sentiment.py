@@ -13,7 +13,7 @@ from apps.sentiment.reading.texts import ScoreResult, score_texts
 class CoinFields:
     @kit.field(list[SentimentRow], query=SentimentQuery, without=["coins"], size=kit.bucket_count, cacheable=True)
     def sentiment(self, info: strawberry.Info, *, vintage: str, **query: Any) -> Any:
-        """Every bucket in the range. Under asOf, a bucket that was open then may be up to an hour older."""
+        """Every bucket in the range."""
         if query["as_of"]:
             info.context.cacheable = False
 

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, NotRequired
+from typing import Any
 
 from django.urls import path
 from rest_framework import serializers
@@ -9,12 +9,9 @@ from apps.api import costs
 from apps.api.paging import first_page
 from apps.api.rest.base import next_buckets, operation, results
 from apps.api.rest.inputs import EnumField, ExactText, Input, ListField, SeriesQuery, TimeField
-from apps.core import clock
 from apps.documents.records import KINDS
 from apps.sentiment.reading.series import SentimentRow, sentiment_rows
 from apps.sentiment.reading.texts import CONTEXT_HELP, CONTEXTS, MAX_TEXTS, ScoreResult, score_texts
-
-THINNED = "An open bucket keeps one past revision an hour, so its value may be up to an hour older than `as_of`."
 
 
 class SentimentQuery(SeriesQuery):
@@ -32,7 +29,7 @@ class SentimentQuery(SeriesQuery):
 
 
 class Sentiment(APIView):
-    @operation(query=SentimentQuery, reply=results(SentimentRow, next=str | None, note=NotRequired[str]))
+    @operation(query=SentimentQuery, reply=results(SentimentRow, next=str | None))
     def get(
         self,
         request: Any,
@@ -43,12 +40,11 @@ class Sentiment(APIView):
         as_of: datetime | None,
         vintage: str,
     ) -> Any:
-        """Sentiment by coin: every hour or day in the range, which is by default the last 48 hours or 30 days."""
+        """Sentiment by coin: every bucket in the range, by default the last 48 of them, or 30 days or weeks."""
         page, following = first_page(starts, coins)
         rows = sentiment_rows(coins=coins, starts=page, kinds=kinds, as_of=as_of, first=vintage == "first")
         request._request.cacheable = as_of is None
-        reply = {"results": rows, "next": next_buckets(request, starts, following)}
-        return reply | {"note": THINNED} if as_of and page and page[-1] + page.step > clock.epoch(as_of) else reply
+        return {"results": rows, "next": next_buckets(request, starts, following)}
 
 
 class ScoreRequest(Input):

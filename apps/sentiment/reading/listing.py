@@ -1,6 +1,5 @@
 """Published documents with their scores, newest first."""
 
-import heapq
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,24 +7,30 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple, TypedDict
 
-from apps.core import clock, sql
+from apps.core import clock
 from apps.core.errors import Invalid
 from apps.documents import reading, search
 from apps.documents.models import Source
 from apps.documents.queries import Query, parse_query
-from apps.documents.reading import DOCUMENTS
-from apps.documents.records import METRICS
 from apps.markets.coins import MARKET_ID, coin_ids
 from apps.markets.models import Coin
 from apps.sentiment.reading.series import kind_mask
 from apps.sentiment.reading.texts import LABELS, CoinScore, Label
-from apps.sentiment.storage import selections
-from apps.sentiment.storage.mentions import SCORE_UNIT
+from apps.sentiment.storage import batches, lists, selections
+from apps.sentiment.storage.mentions import ENGAGEMENT_UNIT, NO_EVENT, SCORE_UNIT, WEIGHT_UNIT
+from ml.text.scorers import EVENTS
 
 PAGE_SIZE, MAX_PAGE_SIZE = 50, 500
 _MOST_CHECKED = 5_000
 """A search that has ruled out this many documents ends its page early."""
 _CURSOR = re.compile(r"([0-9]{1,11})-([0-9]{1,18})")
+
+
+class DocumentCoin(CoinScore):
+    """`weight` is the document's in the coin's `mean`. In `weighted` it is multiplied by `engagement`."""
+
+    weight: float
+    engagement: float
 
 
 class DocumentRow(TypedDict):
@@ -45,9 +50,12 @@ class DocumentRow(TypedDict):
     comments: int | None
     comment_likes: int | None
     upvote_ratio: float | None
+    language: str | None
+    event: str | None
     score: float
     label: Label
-    coins: list[CoinScore]
+    weight: float
+    coins: list[DocumentCoin]
     spam: bool
     copy: bool
     erased: bool
@@ -81,7 +89,8 @@ def find_documents(
         if not (match := _CURSOR.fullmatch(cursor)):
             raise Invalid("This is not a cursor from an earlier page.", field="cursor")
         before = min(before, (int(match[1]), int(match[2])))
-    where = _Where(
+    where = lists.Where(
+        batches.visible_batch(),
         list(coin_ids(coins, market=True).values()) if coins else [MARKET_ID],
         kind_mask(kinds),
         _source_id(source),
@@ -93,40 +102,7 @@ def find_documents(
     else:
         found = where.newest(limit + 1)
         found, last = found[:limit], found[limit - 1] if len(found) > limit else None
-    return DocumentPage(document_rows([pk for _, pk in found]), last and f"{last[0]}-{last[1]}")
-
-
-class _Where(NamedTuple):
-    coins: list[int]
-    kinds: int
-    source: int | None
-    low: int
-    before: tuple[int, int]
-
-    def newest(self, limit: int, ids: Sequence[int] | None = None) -> list[tuple[int, int]]:
-        """Times and ids, optionally out of `ids` only."""
-        bounds = [self.low, self.before[0], *self.before]
-        of_kind = "(%s >> m.kind) & 1 = 1"
-        if ids is None and self.source is None:
-            # One walk down the index for each coin: asked for together, they would be sorted whole.
-            query = f"""SELECT published_at, document_id FROM sentiment_mention m WHERE coin = %s AND {of_kind}
-                AND published_at BETWEEN %s AND %s AND (published_at, document_id) < (%s, %s)
-                ORDER BY published_at DESC, document_id DESC LIMIT %s"""
-            found = {row for coin in self.coins for row in sql.rows(query, [coin, self.kinds, *bounds, limit])}
-            return heapq.nlargest(limit, found)
-        narrow: dict[str, Any] = (
-            {} if self.source is None else {f"source_id{' + 0' * (ids is not None)} = %s": self.source}
-        )
-        if ids is not None:
-            narrow[sql.among("d.id")] = sql.integers(ids)
-        return sql.rows(
-            f"""SELECT published_at, id FROM {DOCUMENTS} d WHERE {" AND ".join(narrow)}
-                AND published_at BETWEEN %s AND %s AND (published_at, id) < (%s, %s) AND EXISTS (
-                    SELECT 1 FROM sentiment_mention m WHERE document_id = d.id AND {of_kind}
-                    AND {sql.among("coin + 0")})
-                ORDER BY published_at DESC, id DESC LIMIT %s""",
-            [*narrow.values(), *bounds, self.kinds, sql.integers(self.coins), limit],
-        )
+    return DocumentPage(document_rows([pk for _, pk in found], where.batch), last and f"{last[0]}-{last[1]}")
 
 
 def _source_id(name: str | None) -> int | None:
@@ -137,7 +113,7 @@ def _source_id(name: str | None) -> int | None:
     return pk
 
 
-def _search(where: _Where, query: Query, limit: int) -> tuple[list[tuple[int, int]], tuple[int, int] | None]:
+def _search(where: lists.Where, query: Query, limit: int) -> tuple[list[tuple[int, int]], tuple[int, int] | None]:
     found = []
     for checked, (place, text) in enumerate(_candidates(where, query), 1):
         if query.matches(text):
@@ -149,7 +125,7 @@ def _search(where: _Where, query: Query, limit: int) -> tuple[list[tuple[int, in
     return found, None
 
 
-def _candidates(where: _Where, query: Query) -> Iterator[tuple[tuple[int, int], str]]:
+def _candidates(where: lists.Where, query: Query) -> Iterator[tuple[tuple[int, int], str]]:
     newest = where._replace(source=None, kinds=kind_mask(None)).newest(1)
     oldest = selections.first_time(MARKET_ID) or 0
     for ids in search.newest_first(query.required, max(where.low, oldest), newest[0][0] + 1) if newest else ():
@@ -160,32 +136,29 @@ def _candidates(where: _Where, query: Query) -> Iterator[tuple[tuple[int, int], 
             yield from ((place, texts.get(place[1], "")) for place in some)
 
 
-def document_rows(ids: Sequence[int]) -> list[DocumentRow]:
-    """These documents, in this order, less any that are not in the series yet."""
-    said: defaultdict[int, list[CoinScore]] = defaultdict(list)
-    symbols = dict(Coin.objects.values_list("pk", "symbol"))
-    for pk, coin, score, label in sql.rows(
-        f"SELECT document_id, coin, score, label FROM sentiment_mention WHERE {sql.among('document_id')} ORDER BY 1, 2",
-        [sql.integers(ids)],
-    ):
-        if coin != MARKET_ID:
-            said[pk].append(CoinScore(symbol=symbols[coin], score=score / SCORE_UNIT, label=LABELS[label]))
-    found = sql.rows(
-        f"""SELECT d.id, source_name, external_id, d.kind, d.published_at, ingested_at, title, text, url, shown,
-                erased_at, score, label, spam, "copy", {", ".join(METRICS)}
-            FROM {DOCUMENTS} d
-            JOIN sentiment_mention m ON document_id = d.id AND m.coin + 0 = %s WHERE {sql.among("d.id")}""",
-        [MARKET_ID, sql.integers(ids)],
-    )
-    rows = {row[0]: _row(row, said[row[0]]) for row in found}
+def document_rows(ids: Sequence[int], batch: int | None = None) -> list[DocumentRow]:
+    """These documents, in this order, less any that are not in the series in that batch, or now."""
+    batch = batches.visible_batch() if batch is None else batch
+    scores = lists.coin_scores(ids, batch)
+    symbols = dict(Coin.objects.filter(pk__in={row[1] for row in scores}).values_list("pk", "symbol"))
+    said: defaultdict[int, list[DocumentCoin]] = defaultdict(list)
+    for pk, coin, score, label, weight, engagement in scores:
+        said[pk].append(
+            DocumentCoin(
+                symbol=symbols[coin],
+                score=score / SCORE_UNIT,
+                label=LABELS[label],
+                weight=weight / WEIGHT_UNIT,
+                engagement=engagement / ENGAGEMENT_UNIT,
+            )
+        )
+    rows = {row[0]: _row(row, said[row[0]]) for row in lists.documents(ids, batch)}
     return [rows[pk] for pk in ids if pk in rows]
 
 
-def _row(row: tuple[Any, ...], coins: list[CoinScore]) -> DocumentRow:
-    pk, source, external_id, kind, published, ingested, title, text, url, shared, erased, score, label, spam, copy = (
-        row[:15]
-    )
-    likes, reposts, comments, comment_likes, upvote_ratio = row[15:]
+def _row(row: tuple[Any, ...], coins: list[DocumentCoin]) -> DocumentRow:
+    pk, source, external_id, kind, published, ingested, title, text, url, shown, erased = row[:11]
+    score, label, spam, copy, weight, language, event, likes, reposts, comments, comment_likes, upvote_ratio = row[11:]
     return DocumentRow(
         id=pk,
         source=source,
@@ -193,16 +166,19 @@ def _row(row: tuple[Any, ...], coins: list[CoinScore]) -> DocumentRow:
         kind=kind,
         published_at=clock.from_epoch(published),
         ingested_at=clock.from_epoch(ingested),
-        title=title if shared and title else None,
-        text=text if shared and text else None,
+        title=title if shown and title else None,
+        text=text if shown and text else None,
         url=url or None,
         likes=likes,
         reposts=reposts,
         comments=comments,
         comment_likes=comment_likes,
         upvote_ratio=upvote_ratio,
+        language=language or None,
+        event=None if event == NO_EVENT else EVENTS[event],
         score=score / SCORE_UNIT,
         label=LABELS[label],
+        weight=weight / WEIGHT_UNIT,
         coins=coins,
         spam=bool(spam),
         copy=bool(copy),

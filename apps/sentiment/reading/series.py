@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from itertools import repeat
 from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.core import clock, sql
+from apps.core import clock
 from apps.core.errors import Invalid
 from apps.documents.records import KINDS
 from apps.markets import candles
 from apps.markets.coins import MARKET_ID, coin_ids
-from apps.sentiment.storage import coverage, revisions, sums, vintages
+from apps.sentiment.reading import zscore
+from apps.sentiment.storage import batches, coverage, revisions, sums, vintages
 from apps.sentiment.storage.mentions import SCORE_UNIT
 
 TRAILING = 30 * clock.DAY
@@ -22,12 +23,12 @@ FEWEST_TRAILING = 7
 
 
 class SentimentRow(TypedDict):
-    """One coin over [start, end). A quiet bucket has volume 0 and no mean; a gap has neither."""
+    """One coin over [start, end). A quiet bucket has volume 0 and no mean; a gap or a pending one has neither."""
 
     coin: str
     start: datetime
     end: datetime
-    status: Literal["open", "closed", "gap"]
+    status: Literal["open", "closed", "gap", "pending"]
     volume: int | None
     raw_volume: int | None
     positive: int | None
@@ -47,11 +48,14 @@ class SentimentRow(TypedDict):
 
 
 class Series(NamedTuple):
-    """One coin's buckets as arrays. Times are epoch seconds, and a missing float is NaN."""
+    """Buckets as arrays: of one coin, or by coin and bucket. Times are epoch seconds, and a missing float is NaN."""
 
     start: NDArray
     open: NDArray
     gap: NDArray
+    """Nothing is known of it: no source covered it, or it is pending."""
+    pending: NDArray
+    """The coin is new, and the documents have not been searched for it yet."""
     volume: NDArray
     raw_volume: NDArray
     positive: NDArray
@@ -61,12 +65,25 @@ class Series(NamedTuple):
     disagreement: NDArray
     """The standard deviation of the scores."""
     zscore: NDArray
+    usual: NDArray
+    """The mean that the z-score compares with."""
     dominance: NDArray
     coverage: NDArray
+    available_ms: NDArray
+    """In epoch milliseconds. `available_at` and `usable_at` are rounded up to a second."""
     available_at: NDArray
     usable_at: NDArray
     backfilled: NDArray
     edition: NDArray
+
+
+class _Found(NamedTuple):
+    """What the two vintages find in their own ways. Arrays are by coin and bucket, or by bucket alone."""
+
+    buckets: vintages.Buckets
+    shares: coverage.Shares
+    coin_volume: NDArray
+    windows: Callable[[], vintages.Windows]
 
 
 def kind_mask(kinds: Iterable[str] | None) -> int:
@@ -77,61 +94,141 @@ def kind_mask(kinds: Iterable[str] | None) -> int:
 
 
 class View:
-    """The series over some buckets as they stood at one moment. What all coins share is read once."""
+    """One family's series over some buckets, as they stood at one time. What all coins share is read once."""
 
     def __init__(
-        self, starts: range, *, kinds: Sequence[str] | None = None, as_of: datetime | None = None, first: bool = False
+        self,
+        starts: range,
+        *,
+        kinds: Sequence[str] | None = None,
+        as_of: datetime | None = None,
+        first: bool = False,
+        family: int = sums.SENTIMENT,
+        batch: int | None = None,
     ) -> None:
+        """`batch` is by default the one that was visible at `as_of`."""
+        now = min(as_of, clock.now()) if as_of else clock.now()
         self.starts, self.as_of = starts, as_of
-        self._kinds, self._first = kind_mask(kinds), first
-        self._now = clock.epoch(min(as_of, clock.now()) if as_of else clock.now())
-        self._batch = revisions.visible_batch(as_of)
-        self._coverage = coverage.shares(starts, self._batch, self._kinds, first=first)
-        self._coin_volume = self._buckets(MARKET_ID, starts).sums[:, sums.COIN_VOLUME]
+        self.batch = batches.visible_batch(now) if batch is None else batch
+        self._kinds, self._first, self._family = kind_mask(kinds), first, family
+        self._ends = starts.start + (np.arange(len(starts)) + 1) * starts.step
+        self._open = self._ends > clock.epoch(now)
+        if starts.step < clock.HOUR and as_of and batches.is_before_upgrade(self.batch):
+            raise Invalid("Five-minute buckets were not kept at that time.", field="as_of")
 
-    def _buckets(self, series: int, starts: range) -> vintages.Buckets:
-        return vintages.choose(series, starts, self._batch, self._kinds, first=self._first)
+    def totals(self, coins: Sequence[int]) -> NDArray:
+        """The plain sums by coin, bucket and column of `sums`. Neither coverage nor earlier buckets are read."""
+        asked = self._series_ids(coins), self.starts, self.batch, self._kinds
+        return (vintages.History(*asked).first_vintages() if self._first else vintages.Latest(*asked)).buckets.sums
 
-    def series(self, coin_id: int) -> Series:
-        starts, trailing = self.starts, TRAILING // self.starts.step
-        longer = self._buckets(coin_id, range(starts.start - TRAILING, starts.stop, starts.step))
-        means = _ratio(longer.sums[:, sums.SCORE], longer.sums[:, sums.WEIGHT]) / SCORE_UNIT
-        total, late, visible_at, edition = (column[trailing:] for column in longer)
-        share, covered_late, covered_at, covered_edition = self._coverage
+    def series(self, coin_id: int, *, zscores: bool = True) -> Series:
+        return Series(*(column[0] for column in self.table([coin_id], zscores=zscores)))
 
-        start = np.arange(starts.start, starts.stop, starts.step)
-        end, filled, mean = start + starts.step, total[:, sums.RAW] > 0, means[trailing:]
-        is_open = end > self._now
-        known = filled | (share > 0)
-        available_at = np.where(filled, visible_at, covered_at)
-        available_at = np.where(is_open, available_at, np.maximum(available_at, end)) * known
-        backfilled = np.where(filled, late, covered_late) & known & ~is_open
-        square = _ratio(total[:, sums.SQUARE], total[:, sums.WEIGHT]) / SCORE_UNIT
-        volume = total[:, sums.VOLUME]
-        dominance = np.minimum(_ratio(volume, self._coin_volume), 1)
+    def table(self, coins: Sequence[int], *, zscores: bool = True) -> Series:
+        """By coin and bucket, in the same few queries for any number of coins. Without `zscores`, those are NaN."""
+        tracked = batches.tracked_since(coins, self.batch) | {MARKET_ID: 0}
+        since = np.array([tracked.get(coin, 0) for coin in coins], np.int64)[:, None]
+        trailing = zscore.trailing(self.starts.step) if zscores else 0
+        found = self._first_vintages(coins, trailing, since) if self._first else self._latest(coins, trailing)
+        total, late, changed_at, edition = found.buckets
+        share, covered_late, covered_at, covered_edition = found.shares
+
+        filled = total[..., sums.RAW] > 0
+        is_new = np.array([self.batch > 0 and coin not in tracked for coin in coins], bool)[:, None]
+        pending = is_new & ~filled
+        known = (filled | (share > 0)) & ~pending
+        available = np.where(filled, changed_at, np.maximum(covered_at, since))
+        available = np.where(self._open, available, np.maximum(available, self._ends * 1000)) * known
+        available_at = -(-available // 1000)
+        backfilled = np.where(filled, late, covered_late) & known & ~self._open
+        mean = _ratio(total[..., sums.SCORE], total[..., sums.WEIGHT]) / SCORE_UNIT
+        square = _ratio(total[..., sums.SQUARE], total[..., sums.WEIGHT]) / SCORE_UNIT
+        has_dominance = known & (np.array(coins) != MARKET_ID)[:, None]
+        score, usual = np.full((2, *filled.shape), np.nan)
+        if zscores and len((windows := found.windows()).own):
+            compared = zscore.compare(windows.own, windows.trailing)
+            score[windows.where], usual[windows.where] = compared.zscore, compared.usual
+
+        def for_each_coin(values: NDArray) -> NDArray:
+            return np.broadcast_to(values, filled.shape)
+
         return Series(
-            start=start,
-            open=is_open,
-            gap=~known & ~is_open,
-            volume=volume,
-            raw_volume=total[:, sums.RAW],
-            positive=total[:, sums.POSITIVE],
-            negative=total[:, sums.NEGATIVE],
+            start=for_each_coin(self._ends - self.starts.step),
+            open=for_each_coin(self._open),
+            gap=(~known & ~self._open) | pending,
+            pending=pending,
+            volume=total[..., sums.VOLUME],
+            raw_volume=total[..., sums.RAW],
+            positive=total[..., sums.POSITIVE],
+            negative=total[..., sums.NEGATIVE],
             mean=mean,
-            weighted=_ratio(total[:, sums.ENGAGED_SCORE], total[:, sums.ENGAGED]) / SCORE_UNIT,
+            weighted=_ratio(total[..., sums.ENGAGED_SCORE], total[..., sums.ENGAGED]) / SCORE_UNIT,
             disagreement=np.sqrt(np.maximum(square - mean**2, 0)),
-            zscore=_zscores(means, trailing),
-            dominance=np.where(known & (coin_id != MARKET_ID), dominance, np.nan),
-            coverage=share,
+            zscore=score,
+            usual=usual,
+            dominance=_ratio(total[..., sums.VOLUME], found.coin_volume * has_dominance),
+            coverage=for_each_coin(share),
+            available_ms=available,
             available_at=available_at,
-            usable_at=np.where(backfilled, end, available_at),
+            usable_at=np.where(backfilled, self._ends, available_at),
             backfilled=backfilled,
             edition=np.where(filled, edition, covered_edition) * known,
         )
 
-    def rows(self, symbol: str, coin_id: int, only: Container[str] | None = None) -> list[SentimentRow]:
-        """With `only`, the rows have just those fields, and the others are not worked out."""
-        one, starts = self.series(coin_id), self.starts
+    def _series_ids(self, coins: Sequence[int]) -> list[int]:
+        return [sums.series_id(self._family, coin) for coin in coins]
+
+    @cached_property
+    def _coverage(self) -> coverage.Timeline:
+        return coverage.Timeline(self.starts, self.batch, self._kinds, every=self._first)
+
+    @cached_property
+    def _shared_by_latest(self) -> tuple[coverage.Shares, NDArray]:
+        return self._coverage.at(), self.totals([MARKET_ID])[..., sums.COIN_VOLUME]
+
+    def _latest(self, coins: Sequence[int], trailing: int) -> _Found:
+        latest = vintages.Latest(self._series_ids(coins), self.starts, self.batch, self._kinds, trailing)
+        return _Found(latest.buckets, *self._shared_by_latest, lambda: latest.windows(zscore.terms))
+
+    @cached_property
+    def _shared_by_first(self) -> tuple[coverage.Shares, NDArray, vintages.History]:
+        """Coverage as backfill has it, when each bucket was first covered if that was promptly, and the market."""
+        covered_at = self._coverage.first_covered()
+        covered_at[self._coverage.at(covered_at).late] = 0
+        market = vintages.History(self._series_ids([MARKET_ID]), self.starts, self.batch, self._kinds)
+        return self._coverage.at(prompt=True), covered_at, market
+
+    def _first_vintages(self, coins: Sequence[int], trailing: int, since: NDArray) -> _Found:
+        """A bucket that was seen live has a moment, at which everything about it is read."""
+        series = self._series_ids(coins)
+        if self.as_of and self._open.any():
+            # An open bucket has no first vintage yet. This refuses a time whose revisions have been pruned.
+            revisions.read(series, self.starts[(~self._open).sum() :], self.batch, sums.WIDTH)
+        first = vintages.History(series, self.starts, self.batch, self._kinds, trailing).first_vintages()
+        total, late, changed_at, _ = first.buckets
+        at_the_end, covered_at, market = self._shared_by_first
+
+        filled = total[..., sums.RAW] > 0
+        live = np.where(filled, ~late, covered_at > 0) | self._open
+        moment = np.where(filled, np.maximum(changed_at, self._ends * 1000), np.maximum(covered_at, since))
+        moment = np.where(self._open, self._ends * 1000, moment)
+        place = np.broadcast_to(np.arange(len(self.starts)), live.shape)
+        shares = coverage.Shares(*(np.tile(column, (len(coins), 1)) for column in at_the_end))
+        for column, values in zip(shares, self._coverage.at(moment[live], place[live]), strict=True):
+            column[live] = values
+        coin_volume = market.coin_volumes(place, np.where(live | filled, moment, 2**62), ~live)
+        return _Found(
+            first.buckets,
+            shares,
+            coin_volume * ~(first.found_by_rescoring & ~live),
+            lambda: first.history.windows(first.kept, zscore.terms, moment * live),
+        )
+
+    def rows(self, coins: dict[str, int], only: Container[str] | None = None) -> list[SentimentRow]:
+        """By coin and then by time. With `only`, rows have just those fields, and the others are not worked out."""
+        ids, step = list(coins.values()), self.starts.step
+        table = self.table(ids, zscores=only is None or "zscore" in only)
+        one = Series(*(column.ravel() for column in table))
 
         def counts(values: NDArray) -> Callable[[], list[Any]]:
             return lambda: with_nulls(values, one.gap)
@@ -140,19 +237,18 @@ class View:
             return lambda: with_nulls(values.round(6) + 0.0, np.isnan(values))
 
         def times(values: NDArray) -> Callable[[], list[Any]]:
-            return lambda: [clock.from_epoch(at) if at else None for at in values.tolist()]
+            return lambda: [clock.from_milliseconds(at) if at else None for at in values.tolist()]
 
         @cache
         def labels() -> list[Sequence[Any]]:
-            query = f"SELECT id, scorer, lexicon_version FROM sentiment_edition WHERE {sql.among('id')}"
-            known = {pk: rest for pk, *rest in sql.rows(query, [sql.integers(np.unique(one.edition))])}
+            known = batches.edition_labels(np.unique(one.edition))
             return [known.get(pk, (None, None)) for pk in one.edition.tolist()]
 
         columns: dict[str, Callable[[], Iterable[Any]]] = {
-            "coin": lambda: [symbol] * len(starts),
-            "start": times(one.start),
-            "end": times(one.start + starts.step),
-            "status": lambda: np.array(["closed", "open", "gap"], object)[one.open + 2 * one.gap].tolist(),
+            "coin": lambda: [symbol for symbol in coins for _ in self.starts],
+            "start": lambda: list(map(clock.from_epoch, self.starts)) * len(ids),
+            "end": lambda: list(map(clock.from_epoch, self._ends.tolist())) * len(ids),
+            "status": lambda: statuses(one),
             "volume": counts(one.volume),
             "raw_volume": counts(one.raw_volume),
             "positive": counts(one.positive),
@@ -162,10 +258,10 @@ class View:
             "weighted": shares(one.weighted),
             "zscore": shares(one.zscore),
             "dominance": shares(one.dominance),
-            "close": lambda: map(candles.closes(coin_id, starts, as_of=self.as_of).get, starts),
+            "close": lambda: self._closes(ids, table),
             "coverage": one.coverage.round(4).tolist,
-            "available_at": times(one.available_at),
-            "usable_at": times(one.usable_at),
+            "available_at": times(one.available_ms),
+            "usable_at": times(np.where(one.backfilled, (one.start + step) * 1000, one.available_ms)),
             "backfilled": one.backfilled.tolist,
             "scorer": lambda: [scorer for scorer, _ in labels()],
             "lexicon_version": lambda: [version for _, version in labels()],
@@ -173,6 +269,22 @@ class View:
         names = [name for name in columns if only is None or name in only]
         rows = zip(*(columns[name]() for name in names), strict=True)
         return list(map(dict, map(zip, repeat(names), rows)))  # type: ignore[arg-type]
+
+    def _closes(self, coins: list[int], table: Series) -> list[float | None]:
+        """A live first vintage has the close that was known when it appeared."""
+        closes = candles.closes_of(coins, self.starts, as_of=self.as_of, first=self._first)
+        if self._first and (live := (table.available_ms > 0) & ~table.backfilled).any():
+            moments = {
+                (coins[row], self.starts[at]): moment / 1000
+                for (row, at), moment in zip(np.argwhere(live).tolist(), table.available_ms[live].tolist(), strict=True)
+            }
+            for coin, start in moments:
+                closes[coin].pop(start, None)
+            now = (self.as_of or clock.now()).timestamp()
+            for coin, start, close, stored_at, withdrawn_at in candles.close_versions(coins, self.starts):
+                if stored_at <= moments.get((coin, start), 0) and (withdrawn_at is None or withdrawn_at > now):
+                    closes[coin][start] = close
+        return [close for coin in coins for close in map(closes[coin].get, self.starts)]
 
 
 def sentiment_rows(
@@ -186,24 +298,16 @@ def sentiment_rows(
 ) -> list[SentimentRow]:
     """Every bucket of every coin, by coin and then by time."""
     ids = coin_ids(coins, market=True)
-    view = View(starts, kinds=kinds, as_of=as_of, first=first)
-    return [row for symbol, coin_id in ids.items() for row in view.rows(symbol, coin_id, only)]
+    return View(starts, kinds=kinds, as_of=as_of, first=first).rows(ids, only)
+
+
+def statuses(series: Series) -> list[Any]:
+    names = np.array(["closed", "open", "gap", "pending"], object)
+    return names[np.select([series.pending, series.gap, series.open], [3, 2, 1], 0)].tolist()
 
 
 def _ratio(above: NDArray, below: NDArray) -> NDArray:
-    return np.divide(above, below, np.full(len(above), np.nan), where=below > 0)
-
-
-def _zscores(means: NDArray, trailing: int) -> NDArray:
-    """Each mean after the first `trailing`, against the means of the `trailing` buckets before it."""
-    have = ~np.isnan(means)
-    # Integer sums, so that a bucket's z-score does not depend on where the range asked for begins.
-    values = np.rint(np.where(have, means, 0) * 10**6).astype(np.int64)
-    running = np.zeros((3, len(means) + 1), np.int64)
-    np.cumsum([have, values, values**2], axis=1, out=running[:, 1:])
-    count, total, squares = running[:, trailing:-1] - running[:, : -trailing - 1]
-    spread = np.sqrt(_ratio(count * squares - total**2, count * (count - 1) * (count >= FEWEST_TRAILING)))
-    return _ratio(means[trailing:] * 10**6 - _ratio(total, count), spread)
+    return np.divide(above, below, np.full(above.shape, np.nan), where=below > 0)
 
 
 def with_nulls(values: NDArray, missing: NDArray) -> list[Any]:

@@ -1,39 +1,147 @@
-"""Reading and writing revisions of buckets, whatever they hold."""
+"""Reading and writing revisions of buckets, whatever they hold.
+
+A bucket is named by one integer: its series, then two bits for its interval, then its start in steps of five minutes.
+So the buckets of one series and interval are neighbours, in time order.
+"""
 
 from collections.abc import Sequence
-from datetime import datetime
-from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from apps.core import clock, sql
 from apps.core.errors import Invalid
-from apps.sentiment.models import CURRENT
+from apps.sentiment.models import Batch, Revision
+from apps.sentiment.storage.batches import visible_batch
+
+__all__ = ["visible_batch"]
 
 COVERAGE = -1
+"""The series that holds the sources' coverage."""
+STORED = (clock.FIVE_MINUTES, clock.HOUR, clock.DAY)
+"""The intervals that have buckets of their own. Longer ones are added up on reading."""
+SERIES_SHIFT = 26
+_START_BITS = 24
+START_MASK = (1 << _START_BITS) - 1
+_NEWEST, _REPLACED, _INTERIM = Revision.State.values
 _TABLE = "sentiment_revision"
-_COLUMNS = ("series", "interval", "start", "batch_id", "until", "sums")
-_SERIES = 'series = %s AND "interval" = %s'
-VISIBLE_BATCH = "SELECT id FROM sentiment_batch WHERE visible_at <= %s ORDER BY visible_at DESC, id DESC LIMIT 1"
+_INDEXED = f"state < {_INTERIM}"
+"""Spelt out in a query, this lets SQLite use the partial index."""
 
 
 class Revisions(NamedTuple):
-    """Revisions in order of start and batch, with all their packed rows in one array."""
+    """Revisions in order of bucket and batch, with all their packed rows in one array."""
 
-    start: NDArray
-    visible_at: NDArray
-    edition: NDArray
+    bucket: NDArray
+    batch: NDArray
     rows: NDArray
     owner: NDArray
     """For each row, the position of its revision."""
 
+    @property
+    def start(self) -> NDArray:
+        return start_of(self.bucket)
 
-def visible_batch(as_of: datetime | None = None) -> int:
-    """The newest batch that readers could see at that time, or now; 0 if there was none."""
-    found = sql.rows(VISIBLE_BATCH, [clock.epoch(min(as_of, clock.now()) if as_of else clock.now())])
-    return found[0][0] if found else 0
+
+def bucket_key(series: Any, interval: int, start: Any) -> Any:
+    """Of the bucket that holds the time `start`. `series` and `start` may be arrays."""
+    steps = start // interval * (interval // clock.FIVE_MINUTES)
+    return np.int64(series) << SERIES_SHIFT | STORED.index(interval) << _START_BITS | steps
+
+
+def series_of(bucket: NDArray) -> NDArray:
+    return bucket >> SERIES_SHIFT
+
+
+def interval_of(bucket: NDArray) -> NDArray:
+    return np.array(STORED)[bucket >> _START_BITS & 3]
+
+
+def start_of(bucket: NDArray) -> NDArray:
+    return (bucket & START_MASK) * clock.FIVE_MINUTES
+
+
+def stored_interval(step: int) -> int:
+    """The longest stored interval of which buckets this long are made."""
+    return max(interval for interval in STORED if step % interval == 0)
+
+
+def read(series: int | Sequence[int] | NDArray, starts: range, batch: int, width: int, dtype: str = "<i8") -> Revisions:
+    """The revisions in force in `batch`, of the stored buckets that make up `starts`."""
+    found = _in_ranges(_TABLE, series, starts, f"state = {_NEWEST} AND {_INDEXED}")
+    bucket, made_in = _numbers(found)
+    if (made_in > batch).any():
+        revised_since = np.setdiff1d(bucket, bucket[made_in <= batch])
+        found = [row for row in found if row[1] <= batch] + _in_force(revised_since, batch)
+        if any(packed is None for *_, packed in found):
+            message = "Revisions from that time have been pruned. Ask for a later time, or vintage=first."
+            raise Invalid(message, field="as_of")
+        bucket, made_in = _numbers(found)
+    order = np.lexsort((made_in, bucket))
+    # Just after a rewrite, a bucket has two that are marked as its newest.
+    order = order[np.diff(bucket[order], append=2**62) != 0]
+    return Revisions(bucket[order], made_in[order], *unpack([found[at][2] for at in order.tolist()], width, dtype))
+
+
+def history(series: Sequence[int] | NDArray, starts: range, batch: int, width: int, dtype: str = "<i8") -> Revisions:
+    """All revisions up to `batch` that a bucket has had since it closed, and perhaps some earlier ones."""
+    found = _in_ranges(_TABLE, series, starts, f"state IN ({_NEWEST}, {_REPLACED}) AND {_INDEXED}")
+    kept = [row for row in found if row[1] <= batch]
+    if len(kept) < len(found):
+        # The one in force in `batch` may have become interim since.
+        bucket, made_in = _numbers(found)
+        known = {row[:2] for row in kept}
+        in_force = _in_force(np.unique(bucket[made_in > batch]), batch)
+        kept += [row for row in in_force if row[:2] not in known and row[2] is not None]
+    return _ordered(kept, width, dtype)
+
+
+def corrections(series: Sequence[int] | NDArray, starts: range, batch: int, width: int) -> Revisions:
+    return _ordered(_in_ranges("sentiment_correction", series, starts, f"batch <= {batch:d}"), width)
+
+
+def held(buckets: NDArray, batch: Batch, width: int, dtype: str = "<i8", *, only_own: bool = False) -> Revisions:
+    """These buckets as the writer of `batch` sees them."""
+    query = f"SELECT bucket, batch, sums FROM {_TABLE} WHERE {sql.among('bucket')} AND batch = %s"
+    found = sql.rows(query, [sql.integers(buckets), batch.pk])
+    if not only_own and batch.before:
+        found += _in_force(np.setdiff1d(buckets, _numbers(found)[0]), batch.before)
+    return _ordered(found, width, dtype)
+
+
+def write(batch: Batch, buckets: NDArray, packed: Sequence[bytes], before: Revisions) -> None:
+    """Give these buckets new contents in an unfinished batch. `before` is what `held` gave for them."""
+    own = before.bucket[before.batch == batch.pk]
+    if len(own):
+        discard(batch.pk, own)
+    rows = [(bucket, batch.pk, _NEWEST, sums) for bucket, sums in zip(buckets.tolist(), packed, strict=True)]
+    sql.insert(_TABLE, ("bucket", "batch", "state", "sums"), rows)
+    # A rewrite leaves this until it is visible, so that it can be abandoned.
+    if batch.kind == Batch.Kind.LIVE and len(before.bucket):
+        mark_replaced(batch.pk, before.bucket)
+
+
+def write_corrections(batch: int, buckets: NDArray, packed: Sequence[bytes]) -> None:
+    rows = [(bucket, batch, sums) for bucket, sums in zip(buckets.tolist(), packed, strict=True)]
+    sql.upsert("sentiment_correction", ("bucket", "batch", "sums"), rows, key=("bucket", "batch"))
+
+
+def mark_replaced(batch: int, buckets: NDArray) -> None:
+    _move_on(buckets, _NEWEST, _REPLACED, batch)
+
+
+def mark_interim(buckets: NDArray, batch: int) -> None:
+    """Those of these buckets that are still open have no use for revisions that were replaced before `batch`."""
+    ends = (start_of(buckets) + interval_of(buckets)) * 1000
+    # The batch that replaced them may be stamped a little ahead, or this clock may be slow.
+    if len(buckets) and ends.max() > (now := clock.milliseconds(clock.now())):
+        ((stamp,),) = sql.rows("SELECT max(visible_at) FROM sentiment_batch")
+        _move_on(buckets[ends > max(now, stamp or 0)], _REPLACED, _INTERIM, batch)
+
+
+def discard(batch: int, buckets: NDArray) -> None:
+    sql.rows(f"DELETE FROM {_TABLE} WHERE {sql.among('bucket')} AND batch = %s", [sql.integers(buckets), batch])
 
 
 def unpack(packed: Sequence[bytes], width: int, dtype: str = "<i8") -> tuple[NDArray, NDArray]:
@@ -43,77 +151,64 @@ def unpack(packed: Sequence[bytes], width: int, dtype: str = "<i8") -> tuple[NDA
     return rows, np.repeat(np.arange(len(packed)), sizes)
 
 
-def read(series: int, starts: range, batch: int, width: int, dtype: str = "<i8", *, every: bool = False) -> Revisions:
-    """The revisions in force in `batch`, or with `every` all that are kept up to it."""
-    found = sql.rows(
-        f"SELECT start, visible_at, edition_id, sums FROM {_TABLE} JOIN sentiment_batch ON id = batch_id"
-        f" WHERE {_SERIES} AND start >= %s AND start < %s AND batch_id <= %s AND until > %s"
-        f"{' AND sums IS NOT NULL' if every else ''} ORDER BY start, batch_id",
-        [series, starts.step, starts.start, starts.stop, batch, 0 if every else batch],
-    )
-    *numbers, packed = zip(*found, strict=True) if found else ((), (), (), ())
-    if None in packed:
-        raise Invalid(
-            "Revisions from that time have been pruned. Ask for a later time, or vintage=first.", field="as_of"
-        )
-    start, visible_at, edition = np.array(numbers, np.int64)
-    return Revisions(start, visible_at, edition, *unpack(packed, width, dtype))
-
-
-def newest(series: int, interval: int, starts: Sequence[int] | NDArray) -> dict[int, bytes]:
-    """These buckets as last written, whether visible yet or not."""
-    query = f"SELECT start, sums FROM {_TABLE} WHERE {_SERIES} AND {sql.among('start')} AND until = %s"
-    return dict(sql.rows(query, [series, interval, sql.integers(starts), CURRENT]))
-
-
-def write(batch: int, series: int, interval: int, buckets: dict[int, bytes], *, replacing: Sequence[int]) -> None:
-    """Give these buckets new contents in an unfinished batch. `replacing` names those that exist already."""
-    rows = [(series, interval, start, batch, CURRENT, sums) for start, sums in buckets.items()]
-    if not replacing:
-        sql.insert(_TABLE, _COLUMNS, rows)
-        return
-    sql.rows(
-        f"UPDATE {_TABLE} SET until = %s WHERE {_SERIES} AND {sql.among('start')} AND until = %s AND batch_id < %s",
-        [batch, series, interval, sql.integers(replacing), CURRENT, batch],
-    )
-    sql.upsert(_TABLE, _COLUMNS, rows, key=_COLUMNS[:4])
-
-
-def thin_open(series: Sequence[int]) -> None:
-    """Keep, of a bucket that is still open, only each hour's first revision and the latest."""
-    now = clock.epoch(clock.now())
-    for interval in (clock.HOUR, clock.DAY):
-        found = sql.rows(
-            f"SELECT series, start, visible_at / {clock.HOUR}, batch_id, until FROM {_TABLE}"
-            f' JOIN sentiment_batch ON id = batch_id WHERE {sql.among("series")} AND "interval" = %s AND start > %s'
-            " AND until < %s ORDER BY series, start, batch_id",
-            [sql.integers(series), interval, now - interval, CURRENT],
-        )
-        for (one, start, _), group in groupby(found, lambda row: row[:3]):
-            first, *later = group
-            if later:
-                merge(one, interval, start, first[3], later[-1][4])
-
-
-def merge(series: int, interval: int, start: int, batch: int, until: int) -> None:
-    """Let the revision made in `batch` stand for all those up to `until`."""
-    bucket, key = f"{_SERIES} AND start = %s", [series, interval, start]
-    sql.rows(f"DELETE FROM {_TABLE} WHERE {bucket} AND batch_id > %s AND batch_id < %s", [*key, batch, until])
-    sql.rows(f"UPDATE {_TABLE} SET until = %s WHERE {bucket} AND batch_id = %s", [until, *key, batch])
-
-
-def runs(values: NDArray) -> list[slice]:
-    """Slices of equal neighbours."""
-    edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
-    return [slice(low, high) for low, high in pairwise(edges) if high > low]
+def pack(rows: NDArray, owner: NDArray, owners: NDArray) -> list[bytes]:
+    """The bytes of the rows of each of `owners`. `owner`, which has one entry for each row, is in order."""
+    packed, size = rows.tobytes(), rows.itemsize * rows.shape[1]
+    low, high = ((np.searchsorted(owner, owners, side) * size).tolist() for side in ("left", "right"))
+    return [packed[a:b] for a, b in zip(low, high, strict=True)]
 
 
 def days_changed(series: Sequence[int], after: int, batch: int) -> dict[int, int]:
     """For each day revised by the batches from just after one to another, the newest to do so."""
-    return dict(
-        sql.rows(
-            f'SELECT start, max(batch_id) FROM {_TABLE} WHERE {sql.among("series")} AND "interval" = %s'
-            " AND batch_id > %s AND batch_id <= %s GROUP BY start",
-            [sql.integers(series), clock.DAY, after, batch],
-        )
+    held = history(series, range(0, 2**32, clock.DAY), batch, 1)
+    order = np.argsort(held.batch)
+    order = order[held.batch[order] > after]
+    return dict(zip(held.start[order].tolist(), held.batch[order].tolist(), strict=True))
+
+
+def listed(alias: str) -> str:
+    """A table of the integers passed as one parameter, whose column is `value`."""
+    return f"unnest(%s::bigint[]) {alias}(value)" if sql.is_postgres() else f"json_each(%s) {alias}"
+
+
+def _move_on(buckets: NDArray, old: int, new: int, batch: int) -> None:
+    # "+ 0" keeps the planner to the index on state: by the primary key it would walk all of a bucket's revisions.
+    sql.rows(
+        f"UPDATE {_TABLE} SET state = {new} WHERE state = {old} AND {_INDEXED} AND {sql.among('bucket')}"
+        " AND batch + 0 < %s",
+        [sql.integers(buckets), batch],
     )
+
+
+def _in_ranges(table: str, series: Any, starts: range, condition: str) -> list[tuple[Any, ...]]:
+    interval, start = stored_interval(starts.step), max(starts.start, 0)
+    length = min(starts.start + len(starts) * starts.step, 2**32) - start
+    lowest = bucket_key(np.atleast_1d(series), interval, start)
+    within = f"bucket >= low.value AND bucket < low.value + {length // clock.FIVE_MINUTES:d} AND {condition}"
+    if sql.is_postgres():
+        # OFFSET keeps the subquery apart, so that it is an index scan for each series whatever the statistics say.
+        source = f"LATERAL (SELECT bucket, batch, sums FROM {table} WHERE {within} OFFSET 0) found"
+    else:
+        source = f"{table} WHERE {within}"
+    return sql.rows(f"SELECT bucket, batch, sums FROM {listed('low')} CROSS JOIN {source}", [sql.integers(lowest)])
+
+
+def _in_force(buckets: NDArray, batch: int) -> list[tuple[Any, ...]]:
+    if not len(buckets):
+        return []
+    last = f"FROM {_TABLE} WHERE bucket = asked.value AND batch <= {batch:d} ORDER BY batch DESC LIMIT 1"
+    if sql.is_postgres():
+        source = f"LATERAL (SELECT bucket, batch, sums {last}) found"
+    else:
+        source = f"{_TABLE} found WHERE found.rowid = (SELECT rowid {last})"
+    return sql.rows(f"SELECT bucket, batch, sums FROM {listed('asked')} CROSS JOIN {source}", [sql.integers(buckets)])
+
+
+def _numbers(found: list[tuple[Any, ...]]) -> tuple[NDArray, NDArray]:
+    return np.array([row[0] for row in found], np.int64), np.array([row[1] for row in found], np.int64)
+
+
+def _ordered(found: list[tuple[Any, ...]], width: int, dtype: str = "<i8") -> Revisions:
+    bucket, made_in = _numbers(found)
+    order = np.lexsort((made_in, bucket))
+    return Revisions(bucket[order], made_in[order], *unpack([found[at][2] for at in order.tolist()], width, dtype))

@@ -9,6 +9,7 @@ from apps.core import clock, sql
 from apps.documents.reading import DOCUMENTS
 from apps.documents.records import KINDS
 from apps.markets.coins import MARKET_ID
+from apps.sentiment.storage.mentions import visible
 
 OF_KINDS = "(%s >> m.kind) & 1 = 1"
 """That mention `m` is of a kind whose bit is set in the mask passed."""
@@ -31,7 +32,7 @@ class Pool(NamedTuple):
             f"""SELECT {columns} FROM sentiment_mention m CROSS JOIN {DOCUMENTS} d
                 WHERE d.id = m.document_id AND m.coin = %s AND m.published_at >= %s AND m.published_at < %s
                 AND {OF_KINDS} AND m.known AND NOT m."copy"{" AND NOT m.spam" * (not self.spam)}
-                AND shown {tail}""",
+                AND {visible()} AND shown {tail}""",
             [self.coin, *bounds, self.kinds],
         )
 
@@ -50,12 +51,17 @@ class Pool(NamedTuple):
 
 
 def first_time(coin: int) -> int | None:
-    return sql.rows("SELECT min(published_at) FROM sentiment_mention WHERE coin = %s", [coin])[0][0]
+    return _time_at_edge(coin, 2**40, "ASC")
 
 
 def last_time(coin: int, until: int = 2**40) -> int | None:
-    query = "SELECT max(published_at) FROM sentiment_mention WHERE coin = %s AND published_at <= %s"
-    return sql.rows(query, [coin, until])[0][0]
+    return _time_at_edge(coin, until, "DESC")
+
+
+def _time_at_edge(coin: int, until: int, order: str) -> int | None:
+    query = f"SELECT published_at FROM sentiment_mention m WHERE coin = %s AND published_at <= %s AND {visible()}"
+    found = sql.rows(f"{query} ORDER BY published_at {order} LIMIT 1", [coin, until])
+    return found[0][0] if found else None
 
 
 def days_published() -> range:
@@ -65,14 +71,14 @@ def days_published() -> range:
 
 
 def count_on(day: int) -> int:
-    query = "SELECT count(*) FROM sentiment_mention WHERE coin = %s AND published_at >= %s AND published_at < %s"
-    return sql.rows(query, [MARKET_ID, day, day + clock.DAY])[0][0]
+    query = "SELECT count(*) FROM sentiment_mention m WHERE coin = %s AND published_at >= %s AND published_at < %s"
+    return sql.rows(f"{query} AND {visible()}", [MARKET_ID, day, day + clock.DAY])[0][0]
 
 
 def newest_counted(kind: str | None, limit: int) -> list[int]:
     """Ids of the newest documents that have weight in the market's mean."""
     found = sql.rows(
-        f"SELECT document_id FROM sentiment_mention m WHERE coin = %s AND weight > 0 AND {OF_KINDS}"
+        f"SELECT document_id FROM sentiment_mention m WHERE coin = %s AND weight > 0 AND {OF_KINDS} AND {visible()}"
         " ORDER BY published_at DESC, document_id DESC LIMIT %s",
         [MARKET_ID, 1 << KINDS.index(kind) if kind else -1, limit],
     )
@@ -85,15 +91,15 @@ def sample(coin: int, start: int, end: int, kinds: int, stride: int) -> list[tup
     return sql.rows(
         "SELECT document_id, published_at, weight, score FROM sentiment_mention m"
         " WHERE coin = %s AND published_at >= %s AND published_at < %s AND document_id %% %s = 0"
-        f" AND weight > 0 AND {OF_KINDS} ORDER BY published_at, document_id",
+        f" AND weight > 0 AND {OF_KINDS} AND {visible()} ORDER BY published_at, document_id",
         [coin, start, end, stride, kinds],
     )
 
 
 def scores(ids: list[int] | NDArray) -> list[tuple[Any, ...]]:
     """Document id, coin, score and weight of each mention in these documents."""
-    query = f"SELECT document_id, coin, score, weight FROM sentiment_mention WHERE {sql.among('document_id')}"
-    return sql.rows(query, [sql.integers(ids)])
+    query = f"SELECT document_id, coin, score, weight FROM sentiment_mention m WHERE {sql.among('document_id')}"
+    return sql.rows(f"{query} AND coin + 0 >= 0 AND {visible()}", [sql.integers(ids)])
 
 
 def sums_by_source(coin: int, starts: range) -> list[tuple[Any, ...]]:
@@ -103,6 +109,6 @@ def sums_by_source(coin: int, starts: range) -> list[tuple[Any, ...]]:
         " sum(CAST(m.weight AS BIGINT) * m.score)"
         f" FROM sentiment_mention m JOIN {DOCUMENTS} d ON d.id = m.document_id"
         ' WHERE m.coin = %s AND m.published_at >= %s AND m.published_at < %s AND NOT m."copy" AND NOT m.spam'
-        " GROUP BY 1, 2",
+        f" AND {visible()} GROUP BY 1, 2",
         [coin, starts.start, starts[-1] + starts.step],
     )

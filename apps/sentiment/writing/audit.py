@@ -1,66 +1,57 @@
-"""Checking the stored series against a recomputation."""
+"""Checking the stored series against a recomputation. It reads one batch, so the service can go on meanwhile."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.core import clock, locks, sql
+from apps.core import clock
 from apps.documents.models import Parcel
-from apps.documents.reading import DOCUMENTS
-from apps.markets.coins import MARKET_ID, all_ids
 from apps.sentiment import editions
-from apps.sentiment.models import CURRENT
-from apps.sentiment.storage import mentions, revisions, sums
-from apps.sentiment.writing import weighting
+from apps.sentiment.models import Batch, ScoringFailure
+from apps.sentiment.storage import batches, inventory, mentions, revisions, sums
+from apps.sentiment.writing import extraction, weighting
 
 _STEP = 16 * clock.DAY
+_SCORED = ["document_id", "coin", "spam", "known", "score", "label", "language", "event", "bits"]
 
 
 def discrepancies(*, rescore: bool = True) -> list[str]:
     """Ways in which buckets differ from their mentions and, with `rescore`, mentions from the documents read afresh."""
-    with locks.held("series", wait=True):
-        periods = sql.rows(
-            f"SELECT published_at / {_STEP} FROM sentiment_mention UNION"
-            f" SELECT start / {_STEP} FROM sentiment_revision WHERE series >= 0 ORDER BY 1"
-        )
-        found = [problem for (period,) in periods for problem in _check(period * _STEP, rescore)]
-        unpublished = sql.rows(
-            f"SELECT id FROM {DOCUMENTS} d WHERE erased_at IS NULL AND NOT EXISTS"
-            " (SELECT 1 FROM sentiment_mention WHERE document_id = d.id AND coin = %s)",
-            [MARKET_ID],
-        )
-        # Read second, since a running service may store more at any time.
-        waiting = {pk for ids in Parcel.objects.values_list("documents", flat=True) for pk in ids}
-    lost = sum(pk not in waiting for (pk,) in unpublished)
-    return found + [f"{lost} documents are not in the series"] * bool(lost)
+    # A running service may store and publish more at any time, so each list is read after the one it can leave.
+    unpublished = inventory.unpublished_documents()
+    waiting = {pk for ids in Parcel.objects.values_list("documents", flat=True) for pk in ids}
+    lost = len((unpublished - waiting) & inventory.unpublished_documents()) if unpublished - waiting else 0
+    found = [f"{lost} documents are not in the series"] * bool(lost)
+    if batch := batches.newest():
+        series = [one for one in inventory.series() if 0 <= sums.family_and_coin(one)[0] < sums.concept_family(0)]
+        found += [problem for start in inventory.periods(_STEP) for problem in _check(batch, series, start, rescore)]
+    return found
 
 
-def _check(start: int, rescore: bool) -> Iterator[str]:
+def _check(batch: Batch, series: list[int], start: int, rescore: bool) -> Iterator[str]:
     when = f"in the 16 days from {clock.from_epoch(start):%Y-%m-%d}"
-    held = mentions.of_days(np.arange(start, start + _STEP, clock.DAY))
-    if len(mentions.difference(held, weighting.set_weights(held))[0]):
+    held = mentions.latest_of_days(np.arange(start, start + _STEP, clock.DAY), batch.pk)
+    present = mentions.take(held, ~held["gone"])
+    if (weighting.find_copies(present) != present["copy"]).any() or (
+        weighting.weights(present) != present["weight"]
+    ).any():
         yield f"Copies or weights are wrong {when}"
-    if rescore and (edition := editions.published()):
-        fresh = mentions.score_documents(np.unique(held["document_id"]), edition, editions.reader_for(edition))
-        live = held[np.isin(held["document_id"], fresh["document_id"])]
-        fields = ["document_id", "coin", "spam", "known", "score", "label"]
-        if sorted(fresh[fields].tolist()) != sorted(live[fields].tolist()):
+    if rescore:
+        ids = np.setdiff1d(present["document_id"], list(ScoringFailure.objects.values_list("pk", flat=True)))
+        fresh = extraction.score_documents(ids, batch.edition, editions.reader_for(batch.edition))
+        with_text = present[np.isin(present["document_id"], fresh["document_id"])]
+        if sorted(fresh[_SCORED].tolist()) != sorted(with_text[_SCORED].tolist()):
             yield f"Scores differ from a fresh reading {when}"
 
-    stored = sql.rows(
-        'SELECT series, "interval", start, sums FROM sentiment_revision'
-        f' WHERE {sql.among("series")} AND "interval" IN (%s, %s) AND start >= %s AND start < %s AND until = %s',
-        [sql.integers(all_ids()), clock.HOUR, clock.DAY, start, start + _STEP, CURRENT],
-    )
-    rows, owner = revisions.unpack([row[3] for row in stored], sums.WIDTH)
-    keys = sums.bucket_key(*np.array([row[:3] for row in stored], np.int64).reshape(-1, 3).T)[owner]
-    expected = _over_layers(*sums.changes(mentions.join([]), held, arrival=True))
-    if not all(map(np.array_equal, _over_layers(keys, rows), expected)):
+    stored = [
+        revisions.read(series, range(start, start + _STEP, step), batch.pk, sums.WIDTH) for step in revisions.STORED
+    ]
+    keys, rows = np.concatenate([one.bucket[one.owner] for one in stored]), np.concatenate([one.rows for one in stored])
+    if not all(map(np.array_equal, _over_layers(keys, rows), _over_layers(*sums.changes(held[:0], held)))):
         yield f"Buckets differ from their mentions {when}"
 
 
-def _over_layers(keys: NDArray, rows: NDArray) -> tuple[NDArray, NDArray]:
-    rows = rows.copy()
+def _over_layers(keys: NDArray, rows: NDArray) -> sums.Changes:
     rows[:, sums.SLOT] %= sums.KIND_SLOTS
     return sums.total(keys, rows)

@@ -66,11 +66,12 @@ def weigh(mentions: NDArray, multipliers: Multipliers) -> None:
     """Set `engagement` on these mentions from the counts now stored."""
     places = sql.rows(
         f"SELECT source_id, kind, min(published_at), max(published_at) FROM {DOCUMENTS} d"
-        f" WHERE {sql.among('id')} AND mature GROUP BY source_id, kind",
+        f" WHERE {sql.among('id')} AND mature AND withdrawn_at IS NULL GROUP BY source_id, kind",
         [sql.integers(np.unique(mentions["document_id"]))],
     )
     select = f"SELECT id, published_at, {', '.join(METRICS)} FROM {DOCUMENTS} d"
-    select += " WHERE source_id = %s AND kind = %s AND mature AND published_at >= %s AND published_at < %s"
+    select += " WHERE source_id = %s AND kind = %s AND mature AND withdrawn_at IS NULL"
+    select += " AND published_at >= %s AND published_at < %s"
     for source, kind, first, last in places:
         # Twice the window: the posts that normalise a weight need their own windows too.
         earlier = f"{select} ORDER BY published_at DESC LIMIT {2 * WINDOW_POSTS}"

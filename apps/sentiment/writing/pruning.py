@@ -1,61 +1,43 @@
-"""Dropping old revisions that are neither a bucket's first nor its latest."""
+"""The daily job that frees the room taken by history past the horizon."""
 
 from datetime import timedelta
-from itertools import groupby
 
-import numpy as np
 from django.conf import settings
-from django.db import transaction
 
-from apps.core import clock, locks, sql
-from apps.markets.coins import all_ids
-from apps.sentiment.storage import revisions, sums, vintages
+from apps.core import clock, locks
+from apps.documents import reading
+from apps.sentiment.storage import batches, changes, neighbours, thinning
+from apps.sentiment.writing import settling
+from apps.sentiment.writing.locking import step
 
-_BUCKETS_AT_ONCE = 2_000
+_INDEXED_FOR = 7 * clock.DAY
+"""An older day loses its index, which is built again if a document comes for it."""
+_DOCUMENTS_AT_ONCE = 20_000
+_RUNS_AT_ONCE = 50
 
 
 def prune() -> None:
-    """A run of pruned revisions leaves one empty row, by which an `as_of` that needs them is refused."""
-    horizon = revisions.visible_batch(clock.now() - timedelta(days=settings.REVISION_DAYS))
-    for series in all_ids():
-        for interval in (clock.HOUR, clock.DAY):
-            crowded = sql.rows(
-                'SELECT start FROM sentiment_revision WHERE series = %s AND "interval" = %s AND until <= %s'
-                " AND sums IS NOT NULL GROUP BY start HAVING count(*) > 1",
-                [series, interval, horizon],
-            )
-            for at in range(0, len(crowded), _BUCKETS_AT_ONCE):
-                with locks.held("series", wait=True), transaction.atomic():
-                    _prune(series, interval, [start for (start,) in crowded[at : at + _BUCKETS_AT_ONCE]], horizon)
+    # A rewrite reads old revisions, the log and the indexes.
+    with locks.held("rewrite", wait=True):
+        if batches.rewrite():
+            return
+        for day in neighbours.indexed_days(before=clock.epoch(clock.now()) - _INDEXED_FOR):
+            with step():
+                settling.drop_index(day, 0, 2**62)
+        if horizon := batches.visible_batch(clock.now() - timedelta(days=settings.REVISION_DAYS)):
+            _prune_to(horizon)
 
 
-def _prune(series: int, interval: int, starts: list[int], horizon: int) -> None:
-    found = sql.rows(
-        "SELECT start, visible_at, batch_id, until, sums FROM sentiment_revision JOIN sentiment_batch ON id = batch_id"
-        f' WHERE series = %s AND "interval" = %s AND {sql.among("start")} AND visible_at IS NOT NULL'
-        " ORDER BY start, batch_id",
-        [series, interval, sql.integers(starts)],
-    )
-    start, visible_at, batch, until = np.array([row[:4] for row in found], np.int64).T
-    rows, owner = revisions.unpack([row[4] or b"" for row in found], sums.WIDTH)
-    layer, kind = np.divmod(rows[:, sums.SLOT], sums.KIND_SLOTS)
-    keep = until > horizon
-    # The first vintage of any choice of kinds is the first vintage of one of them.
-    for one in np.unique(kind):
-        filled = np.bincount(owner, rows[:, sums.RAW] * (kind == one), len(found)) > 0
-        keep[vintages.first_revisions(start, visible_at, filled, interval)] = True
-        backfill = np.zeros((len(found), sums.WIDTH), np.int64)
-        own = (kind == one) & (layer == sums.BACKFILL)
-        backfill[owner[own]] = rows[own]
-        arrivals = vintages.latest_arrival(start, backfill)
-        keep[arrivals[backfill[arrivals].any(axis=1)]] = True
-    for (bucket, kept), group in groupby(range(len(found)), lambda at: (int(start[at]), keep[at])):
-        if not kept:
-            run = list(group)
-            first = int(batch[run[0]])
-            revisions.merge(series, interval, bucket, first, int(until[run[-1]]))
-            sql.rows(
-                'UPDATE sentiment_revision SET sums = NULL WHERE series = %s AND "interval" = %s AND start = %s'
-                " AND batch_id = %s",
-                [series, interval, bucket, first],
-            )
+def _prune_to(horizon: int) -> None:
+    after = 0
+    while len(buckets := thinning.revised_buckets(after, horizon)):
+        runs, after = thinning.prunable(buckets, horizon), int(buckets[-1])
+        for at in range(0, len(runs), _RUNS_AT_ONCE):
+            with step():
+                for run in runs[at : at + _RUNS_AT_ONCE]:
+                    thinning.prune_run(*run)
+    ids = reading.id_range()
+    for at in range(0, len(ids), _DOCUMENTS_AT_ONCE):
+        with step():
+            thinning.prune_mentions(ids[at : at + _DOCUMENTS_AT_ONCE], horizon)
+    changes.prune(horizon)

@@ -1,77 +1,102 @@
-"""The one writer of the series: it gathers pending work into a batch, and stamps the batch to make it visible."""
+"""Live batches, and the jobs and calls that bring the series up to date."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
+import numpy as np
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
+from django.db.models.functions import Length
 
-from apps.core import clock, locks
-from apps.documents.models import Import, Parcel
-from apps.markets.coins import all_ids
-from apps.sentiment import editions
+from apps.core import locks
+from apps.documents.models import Parcel
 from apps.sentiment.models import Batch, ScoredParcel
-from apps.sentiment.storage import revisions
-from apps.sentiment.writing import admission, rescoring, scoring
+from apps.sentiment.storage import batches, changes, coverage, mentions
+from apps.sentiment.writing import arrivals, rewriting, scoring, settling
+from apps.sentiment.writing.locking import series_lock
 
-COMMIT_SECONDS = 0.25
-
-
-def publish(*, wait: bool = False) -> None:
-    """Publish what is scored, under the edition now wanted. Returns at once if another process is at it, or waits."""
-    with locks.held("series", wait=wait) as free:
-        if free:
-            if unfinished := Batch.objects.filter(visible_at=None).first():
-                _finish(unfinished)
-            if batch := _open():
-                _finish(batch)
+_MOST_BYTES = 5_000 * mentions.MENTION.itemsize
+"""Of mentions in a live batch, unless one parcel has more."""
+_MOST_PARCELS = 500
 
 
 def catch_up(report: Callable[[str], None] = lambda _: None) -> None:
-    """Return once everything stored so far is scored and in the series."""
+    """Return once everything stored so far is scored and in the series, under the edition now wanted."""
     report("Scoring")
     scoring.score_pending(wait=True)
-    report("Publishing")
-    publish(wait=True)
+    publish(wait=True, report=report)
+
+
+def publish(*, wait: bool = False, report: Callable[[str], None] = lambda _: None) -> None:
+    """Publish what is scored, and rescore if that is due. Without `wait`, what another process is at is left to it."""
+    rewriting.rewrite(wait=wait, report=report)
+    if publish_live(wait=wait):
+        # A withdrawal waits for earlier live parcels, and the very first batch may have been of an older edition.
+        rewriting.rewrite(wait=wait, report=report)
+    batches.wait_until_visible()
+
+
+def score_and_publish() -> None:
+    """The job that a new parcel starts."""
+    if scoring.score_live():
+        publish_live()
+
+
+def keep_publishing() -> None:
+    """The job that finds what others left undone. It runs beside the readers, so it takes its clock to be theirs."""
+    if newest := batches.newest():
+        if batches.is_stamped_ahead(newest):
+            with series_lock():
+                batches.pull_back_stamps()
+        elif newest.visible_at is None:
+            with series_lock():
+                batches.stamp_whole()
+    publish_live()
+
+
+def publish_live(*, wait: bool = False) -> bool:
+    """Publish the scored parcels of collectors and the API, and say whether there were any."""
+    if not wait and not _ready().exists():
+        return False
+    published = False
+    with locks.held("publish", wait=wait) as free:
+        if free and wait:
+            with series_lock():
+                batches.stamp_whole()
+        while free and (sizes := list(_ready().order_by("pk").values_list("pk", Length("mentions"))[:_MOST_PARCELS])):
+            so_far = np.cumsum([size for _, size in sizes])
+            with _live_batch() as batch:
+                _admit(batch, [pk for pk, _ in sizes[: max(1, np.searchsorted(so_far, _MOST_BYTES))]])
+            published = True
+    return published
+
+
+@contextmanager
+def _live_batch() -> Iterator[Batch]:
+    """A live batch, which is one transaction and holds up all others. It is visible shortly after the block ends."""
+    with series_lock():
+        last = batches.newest()
+        if last and last.visible_at is None:
+            batches.stamp_whole()
+            last = batches.newest()
+        with transaction.atomic():
+            batch = batches.begin(Batch.Kind.LIVE, scoring.live_edition(), last)
+            yield batch
+        batches.stamp(batch, last.visible_at if last else None)
 
 
 def _ready() -> QuerySet[ScoredParcel]:
-    """Scored parcels, less those of imports that are not yet finished and scored to the end."""
-    unscored = Parcel.objects.filter(scored=None, brought_by__isnull=False).values("brought_by")
-    whole = Import.objects.exclude(finished_at=None).exclude(pk__in=unscored)
-    return ScoredParcel.objects.filter(Q(parcel__brought_by=None) | Q(parcel__brought_by__in=whole))
+    return ScoredParcel.objects.filter(parcel__brought_by=None, parcel__withdrawal=None)
 
 
-def _open() -> Batch | None:
-    edition, previous = editions.wanted(), editions.published()
-    if previous in (edition, None) and not _ready().exists():
-        return None
-    if previous != edition:
-        # A scorer that cannot load must fail here, before a batch is bound to it.
-        editions.reader_for(edition)
-    with transaction.atomic():
-        batch = Batch.objects.create(edition=edition)
-        _ready().update(batch=batch)
-    return batch
-
-
-def _finish(batch: Batch) -> None:
-    previous = editions.published()
-    if previous and previous != batch.edition:
-        rescoring.rescore(batch, previous)
-    admission.admit(batch)
-    with transaction.atomic():
-        parcels = list(ScoredParcel.objects.filter(batch=batch).values_list("pk", flat=True))
-        ScoredParcel.objects.filter(batch=batch).delete()
-        Parcel.objects.filter(pk__in=parcels).only("pk").delete()
-    # Alone in its transaction, which therefore commits well within COMMIT_SECONDS however large the batch.
-    with transaction.atomic():
-        # The stamp is a whole second just ahead, which readers wait for. So no reader has seen a time at or after
-        # it without this batch, and the time printed in replies is exact.
-        ahead = clock.from_epoch(math.ceil(clock.now().timestamp() + COMMIT_SECONDS))
-        newest = Batch.objects.exclude(visible_at=None).values_list("visible_at", flat=True).last()
-        batch.visible_at = max(ahead, newest or ahead)
-        batch.save(update_fields=["visible_at"])
-    clock.wait_until(ahead)
-    with transaction.atomic():
-        revisions.thin_open(all_ids())
+def _admit(batch: Batch, parcel_ids: list[int]) -> None:
+    scored = list(ScoredParcel.objects.filter(pk__in=parcel_ids).select_related("parcel").order_by("pk"))
+    fresh = mentions.join([scoring.staged(one, batch.edition) for one in scored])
+    recounted = np.array([pk for one in scored for pk in one.parcel.recounted], np.int64)
+    if len(ids := np.union1d(fresh["document_id"], recounted)):
+        old = mentions.latest(ids, batch.before)
+        new = arrivals.admitted(batch, old, fresh)
+        arrivals.recount(batch, new, recounted)
+        settling.settle(batch, old, new, arriving=True)
+    changes.log_buckets(batch, coverage.record(batch, [one.parcel for one in scored]))
+    Parcel.objects.filter(pk__in=parcel_ids).only("pk").delete()

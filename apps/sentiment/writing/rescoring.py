@@ -1,72 +1,63 @@
-"""Bringing published mentions from one edition to the next, touching only the documents that can differ."""
+"""Bringing mentions from one edition to the next, touching only the documents that can differ."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
+from django.db import transaction
 from numpy.typing import NDArray
 
-from apps.core import sql
-from apps.documents import search
-from apps.documents.reading import DOCUMENTS
+from apps.documents import reading, search
+from apps.documents.models import Document
 from apps.lexicon import versions
+from apps.markets.coins import MARKET_ID
 from apps.sentiment import editions
-from apps.sentiment.models import Batch, Edition
-from apps.sentiment.storage import mentions
-from apps.sentiment.writing import buckets, engagement, weighting
+from apps.sentiment.models import Batch, Edition, RescoringPart, ScoringFailure
+from apps.sentiment.storage import batches, mentions
 from ml.text.coins import search_terms
-from ml.text.reader import Reader
 from ml.text.tokens import words
 
-_AT_ONCE = 10_000
-_RESCORED = ("spam", "known", "score", "label")
+PART_SIZE = 5_000
+_SCORED = ("gone", "spam", "known", "language", "event", "score", "label", "bits", "guard", "author")
 
 
-def rescore(batch: Batch, previous: Edition) -> None:
-    edition = batch.edition
-    if (previous.scorer, previous.folder, previous.generation) != (edition.scorer, edition.folder, edition.generation):
-        ids = _documents("erased_at IS NULL")
+def plan(batch: Batch, previous: Edition) -> None:
+    """Share out the documents to be read again, in time order, so that each part falls on few days."""
+    if editions.same_model(previous, batch.edition):
+        found = reading.in_time_order(ids=_touched(previous, batch.edition), where="erased_at IS NULL")
     else:
-        ids = in_time_order(_touched(previous, edition))
-    Batch.objects.filter(pk=batch.pk).update(to_rescore=len(ids), rescored=0)
-    for at in range(0, len(ids), _AT_ONCE):
-        buckets.amend(batch, *rescored(ids[at : at + _AT_ONCE], edition, editions.reader_for(edition)), arrival=False)
-        Batch.objects.filter(pk=batch.pk).update(rescored=min(at + _AT_ONCE, len(ids)))
-    if previous.multipliers != edition.multipliers:
-        reweigh(batch, _documents("mature AND erased_at IS NULL"))
+        found = reading.in_time_order(where="erased_at IS NULL")
+    parts = [found[at : at + PART_SIZE] for at in range(0, len(found), PART_SIZE)]
+    with transaction.atomic():
+        for part in parts:
+            RescoringPart.objects.create(
+                batch=batch, first_time=part[0, 1], last_time=part[-1, 1], documents=part[:, 0].tolist()
+            )
+        batch.to_rescore = len(found)
+        batch.save(update_fields=["to_rescore"])
 
 
-def rescored(ids: NDArray, edition: Edition, reader: Reader) -> tuple[NDArray, NDArray]:
-    """Mentions as they are, and as they would be with these documents read again. Nothing is stored."""
-    old = mentions.of_documents(ids)
-    new = mentions.score_documents(np.unique(old["document_id"]), edition, reader)
-    old = old[np.isin(old["document_id"], new["document_id"])]
-    _, in_old, in_new = np.intersect1d(mentions.keys(old), mentions.keys(new), return_indices=True)
-    _, first = np.unique(old["document_id"], return_index=True)
-    new["engagement"] = old["engagement"][first][np.searchsorted(old["document_id"][first], new["document_id"])]
-    kept = old[in_old]
-    moved = (kept["spam"] != new["spam"][in_new]) | (kept["known"] != new["known"][in_new])
-    for name in _RESCORED:
-        kept[name] = new[name][in_new]
-    new[in_new] = kept
+def rescored(batch: Batch, held: NDArray, fresh: NDArray) -> NDArray:
+    """`held` with fresh readings of some of its documents, as a new array. What they first added stays as it was."""
+    fresh = mentions.take(fresh, np.isin(fresh["document_id"], held["document_id"]))
+    new = mentions.join([held])
+    new["gone"] |= np.isin(held["document_id"], fresh["document_id"])
+    in_held, in_fresh = mentions.match(held, fresh)
+    for name in _SCORED:
+        new[name][in_held] = fresh[name][in_fresh]
+    # Release 0.1.0 knew no events.
+    new["first_event"][in_held] = np.where(held["first_event"] == mentions.NO_EVENT, new["event"], held["first_event"])[
+        in_held
+    ]
 
-    # Where a mention came, went or changed its right to count, its neighbours' weights can change too.
-    unsettled = mentions.join([np.delete(old, in_old), np.delete(new, in_new), kept[moved]])
-    if len(unsettled):
-        days = np.unique(mentions.days_of(unsettled))
-        others = mentions.of_days(days)
-        others = others[~np.isin(others["document_id"], old["document_id"])]
-        on_days = np.isin(mentions.days_of(new), days)
-        old = mentions.join([old, others])
-        new = mentions.join([new[~on_days], weighting.set_weights(mentions.join([new[on_days], others]))])
-    return old, new
-
-
-def reweigh(batch: Batch, ids: NDArray) -> None:
-    for at in range(0, len(ids), _AT_ONCE):
-        old = mentions.of_documents(ids[at : at + _AT_ONCE])
-        new = old.copy()
-        engagement.weigh(new, batch.edition.multipliers)
-        buckets.amend(batch, old, new, arrival=False)
+    added = mentions.take(fresh, np.delete(np.arange(len(fresh)), in_fresh))
+    ids, first = np.unique(held["document_id"], return_index=True)
+    for name in ("engagement", "tiebreak", "late"):
+        added[name] = held[name][first][np.searchsorted(ids, added["document_id"])]
+    # Only a coin or a document that has never been scored is scored here for the first time.
+    tracked = [MARKET_ID, *batches.tracked_since(np.unique(added["coin"]).tolist(), batch.before)]
+    was_scored = np.isin(added["document_id"], held["document_id"][held["coin"] == MARKET_ID])
+    added["first_part"][was_scored & np.isin(added["coin"], tracked)] = mentions.ABSENT
+    return mentions.join([new, added])
 
 
 def holding(terms: Iterable[str]) -> set[int]:
@@ -74,29 +65,14 @@ def holding(terms: Iterable[str]) -> set[int]:
     return {pk for term in terms for pk in search.candidates(words(term))}
 
 
-def in_time_order(ids: Iterable[int]) -> NDArray:
-    return _documents(sql.among("id"), sql.integers(ids))
-
-
 def _touched(previous: Edition, edition: Edition) -> set[int]:
     before, after = (set(versions.overrides_of(one.lexicon_version)) for one in (previous, edition))
     old_coins, new_coins = (set(editions.coins_of(one).values()) for one in (previous, edition))
     terms = {override.term for override in before ^ after}
     ids = holding(terms.union(*map(search_terms, old_coins ^ new_coins)))
-    for symbol in {coin.symbol for coin in old_coins} ^ {coin.symbol for coin in new_coins}:
-        ids.update(_documents("implied_coin = %s", symbol).tolist())
+    ids.update(ScoringFailure.objects.values_list("pk", flat=True))
+    symbols = {coin.symbol for coin in old_coins} ^ {coin.symbol for coin in new_coins}
+    sources = set(previous.general_sources) ^ set(edition.general_sources)
+    documents = Document.objects.values_list("pk", flat=True)
+    ids.update(documents.filter(implied_coin__in=symbols).iterator(), documents.filter(source__in=sources).iterator())
     return ids
-
-
-def _documents(condition: str, *parameters: str) -> NDArray:
-    """Ids in time order, so that each step revises few days."""
-    found = np.concatenate([np.zeros((0, 2), np.int64), *_pages(condition, parameters)])
-    return found[np.argsort(found[:, 1], kind="stable"), 0]
-
-
-def _pages(condition: str, parameters: tuple[str, ...]) -> Iterator[NDArray]:
-    query = f"SELECT id, published_at FROM {DOCUMENTS} d WHERE {condition} AND id > %s ORDER BY id LIMIT 500000"
-    last = 0
-    while page := sql.rows(query, [*parameters, last]):
-        yield np.array(page, np.int64)
-        last = page[-1][0]

@@ -1,39 +1,109 @@
-"""Scoring parcels. Any number of workers can do this at once; nothing is visible until a batch publishes it."""
+"""Scoring parcels and the parts of a rescoring. Any number of workers can do so at once; none of it is visible yet."""
+
+import math
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 from django.db import transaction
+from django.db.models import F, Q, QuerySet
 from numpy.typing import NDArray
 
-from apps.core import jobs, locks
+from apps.core import locks, processes
 from apps.documents.models import Parcel
 from apps.sentiment import editions
-from apps.sentiment.models import Edition, ScoredParcel
-from apps.sentiment.storage import mentions
+from apps.sentiment.models import Batch, Edition, RescoringPart, ScoredParcel
+from apps.sentiment.storage import batches, mentions
+from apps.sentiment.writing import extraction
+from ml.text.reader import Reader
 
+LIVE = Q(brought_by=None, withdrawal=None)
+"""The parcels that go into live batches. The others wait until their import or withdrawal is whole."""
 _LOCKS = 64
+_MOST_HELPERS = 7
+
+
+def live_edition() -> Edition:
+    """What arrives is scored like the rest of the series, until a rescoring has brought all of it to a new edition."""
+    return editions.published() or (batch.edition if (batch := batches.rewrite()) else editions.wanted())
+
+
+def score_live(*, wait: bool = False) -> int:
+    """Score the live parcels that no one else is scoring, and return how many. `wait` also waits for the others."""
+    return _share(Parcel.objects.filter(LIVE, scored=None), lambda: _parcel_scorer(live_edition()), "parcel", wait)
+
+
+def score_bulk(*, wait: bool = False, seconds: float = math.inf) -> int:
+    """The same for a rescoring and for imports, starting no more after some seconds."""
+    deadline = time.monotonic() + seconds
+    return score_parts(wait=wait, seconds=seconds) + _share(
+        Parcel.objects.filter(~LIVE, scored=None), lambda: _parcel_scorer(editions.wanted()), "import", wait, deadline
+    )
+
+
+def score_parts(*, wait: bool, seconds: float = math.inf) -> int:
+    waiting = RescoringPart.objects.filter(scored=False, batch__edition__abandoned=False)
+    return _share(waiting, lambda: _score_part, "part", wait, time.monotonic() + seconds)
 
 
 def score_pending(*, wait: bool = False) -> int:
-    """Score every parcel that no one else is scoring, and return how many. `wait` also waits for the others."""
+    return score_live(wait=wait) + score_bulk(wait=wait)
+
+
+@contextmanager
+def helpers() -> Iterator[None]:
+    """A process on each other core, scoring whatever imports and rescorings have waiting."""
+    with ExitStack() as stack:
+        for _ in range(min((os.cpu_count() or 1) - 1, _MOST_HELPERS)):
+            helper = processes.start_command("score_imports", stdout=subprocess.DEVNULL)
+            stack.callback(helper.wait)
+            stack.callback(helper.kill)
+        yield
+
+
+def staged(scored: ScoredParcel, edition: Edition) -> NDArray:
+    """A parcel's mentions under this edition. If it was scored under another, all but erased texts are read again."""
+    found = np.frombuffer(scored.mentions, mentions.MENTION)
+    if scored.edition_id != edition.pk:
+        fresh = _score_new(np.unique(found["document_id"]), edition)
+        found = mentions.join([found[~np.isin(found["document_id"], fresh["document_id"])], fresh])
+        ScoredParcel.objects.filter(pk=scored.pk).update(edition=edition, mentions=found.tobytes())
+    return found
+
+
+def _share(
+    waiting: QuerySet,
+    make_scorer: Callable[[], Callable[[int], bool]],
+    name: str,
+    wait: bool,
+    deadline: float = math.inf,
+) -> int:
+    """Work through the rows `waiting`, each under a lock, so that workers pass over each other's."""
+
+    def attempt(pk: int, *, wait: bool) -> bool:
+        with locks.held(f"{name}-{pk % _LOCKS}", wait=wait) as free:
+            return free and score(pk)
+
     done = 0
-    while pending := list(Parcel.objects.filter(scored=None).order_by("pk").values_list("pk", flat=True)[:_LOCKS]):
-        edition = editions.wanted()
-        scored = sum(_score_parcel(pk, edition, wait=False) for pk in pending)
+    while time.monotonic() < deadline and (
+        pending := list(waiting.order_by("pk").values_list("pk", flat=True)[:_LOCKS])
+    ):
+        score = make_scorer()
+        scored = sum(attempt(pk, wait=False) for pk in pending if time.monotonic() < deadline)
         if not scored and not wait:
             break
-        done += scored or _score_parcel(pending[0], edition, wait=True)
-        jobs.nudge("publish")
+        done += scored or attempt(pending[0], wait=True)
     return done
 
 
-def _score_parcel(pk: int, edition: Edition, *, wait: bool) -> bool:
-    with locks.held(f"parcel-{pk % _LOCKS}", wait=wait) as free:
-        parcel = Parcel.objects.filter(pk=pk, scored=None).first() if free else None
-        if parcel is None:
+def _parcel_scorer(edition: Edition) -> Callable[[int], bool]:
+    def score(pk: int) -> bool:
+        if (parcel := Parcel.objects.filter(pk=pk, scored=None).first()) is None:
             return False
-        found = mentions.join([])
-        if parcel.documents:
-            found = mentions.score_documents(parcel.documents, edition, editions.reader_for(edition))
+        found = _score_new(parcel.documents, edition)
         times = found["published_at"] if len(found) else np.zeros(1, np.int64)
         with transaction.atomic():
             # An abandoned import may have been discarded meanwhile.
@@ -47,13 +117,32 @@ def _score_parcel(pk: int, edition: Edition, *, wait: bool) -> bool:
                 )
         return True
 
+    return score
 
-def staged(scored: ScoredParcel, edition: Edition) -> NDArray:
-    """A parcel's mentions under this edition. If it was scored under another, all but erased texts are read again."""
-    found = np.frombuffer(scored.mentions, mentions.MENTION)
-    if scored.edition_id != edition.pk:
-        fresh = mentions.score_documents(np.unique(found["document_id"]), edition, editions.reader_for(edition))
-        found = mentions.join([found[~np.isin(found["document_id"], fresh["document_id"])], fresh])
-        scored.edition, scored.mentions = edition, found.tobytes()
-        scored.save(update_fields=["edition", "mentions"])
-    return found
+
+def _score_new(ids: list[int] | NDArray, edition: Edition) -> NDArray:
+    if not len(ids):
+        return mentions.join([])
+
+    def score(edition: Edition, reader: Reader) -> NDArray:
+        return extraction.score_or_set_aside(ids, edition, reader, new=True)
+
+    try:
+        return score(edition, editions.reader_for(edition))
+    except Exception:
+        # The published scorer may be broken, or gone from the settings, while its successor's rescoring is under way.
+        if (wanted := editions.wanted()).scorer == edition.scorer and wanted.folder == edition.folder:
+            raise
+        return score(wanted, editions.reader_for(wanted))
+
+
+def _score_part(pk: int) -> bool:
+    waiting = RescoringPart.objects.filter(pk=pk, scored=False, batch__edition__abandoned=False)
+    if (part := waiting.select_related("batch__edition").defer("batch__days", "batch__edition__coins").first()) is None:
+        return False
+    edition = part.batch.edition
+    found = extraction.score_or_set_aside(part.documents, edition, editions.reader_for(edition), new=False)
+    with transaction.atomic():
+        if RescoringPart.objects.filter(pk=pk, scored=False).update(scored=True, mentions=found.tobytes()):
+            Batch.objects.filter(pk=part.batch_id).update(rescored=F("rescored") + len(part.documents))
+    return True

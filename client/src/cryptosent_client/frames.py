@@ -31,9 +31,9 @@ FORECASTS = _columns(
     bool="uses_sentiment stale",
 )
 DOCUMENTS = _columns(
-    object="source external_id kind title text url label coins",
+    object="source external_id kind title text url language event label coins",
     time="published_at ingested_at",
-    float="likes reposts comments comment_likes upvote_ratio score",
+    float="likes reposts comments comment_likes upvote_ratio score weight",
     int="id",
     bool="spam copy erased",
 )

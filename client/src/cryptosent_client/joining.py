@@ -47,7 +47,7 @@ def join_candles(
 
 
 def _times(values: pd.Series | pd.Index) -> pd.DatetimeIndex:
-    return pd.DatetimeIndex(pd.to_datetime(values, utc=True)).astype(TIME)
+    return pd.DatetimeIndex(pd.to_datetime(values, utc=True, format="ISO8601")).astype(TIME)
 
 
 def _duration(length: str | timedelta) -> pd.Timedelta:

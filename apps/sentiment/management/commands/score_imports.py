@@ -7,10 +7,10 @@ from apps.sentiment.writing import scoring
 
 
 class Command(commands.Command):
-    help = "Score documents as they are stored, until stopped. A large import starts this beside itself."
+    help = "Score what imports and rescorings have waiting, until stopped. A large one starts this beside itself."
 
     def handle(self, **options: Any) -> None:
         editions.reader_for(editions.wanted())
         while True:
-            if not scoring.score_pending():
+            if not scoring.score_bulk():
                 time.sleep(0.05)
