@@ -111,7 +111,7 @@ def _score(documents: list[Document], edition: Edition, reader: Reader) -> NDArr
     if not (np.isfinite(read.score).all() and np.isfinite(read.mention_score).all()):
         raise ValueError("A score is not a number.")
     market = _unscored(documents)
-    market["coin"] = MARKET_ID
+    market["coin"] = np.where(read.on_topic, MARKET_ID, NOWHERE)
     market["spam"], market["known"], market["event"] = read.spam, read.known, read.event
     market["language"] = [code or "" for code in read.language]
     signature = copies.signatures(read.words)
