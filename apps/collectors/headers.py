@@ -55,7 +55,7 @@ def _pairs(lines: str) -> list[tuple[str, str]]:
 def with_stored(typed: Mapping[str, str], stored: Mapping[str, str]) -> dict[str, str]:
     """Put back the values that the form hid."""
     if missing := [name for name, value in typed.items() if value == HIDDEN and name not in stored]:
-        raise forms.ValidationError(f"Give the value of {missing[0]} again: a saved one is not sent to a new URL.")
+        raise forms.ValidationError(f"Give the value of {min(missing)} again: a saved one is not sent to a new URL.")
     return {name: stored[name] if value == HIDDEN else value for name, value in typed.items()}
 
 
