@@ -18,6 +18,7 @@ SCHEDULE = {
         Job("discard_imports", "apps.documents.imports.discard_abandoned", every=HOUR),
         Job("withdraw", "apps.documents.imports.withdraw_pending", every=2 * SECOND),
         Job("poll", "apps.collectors.polling.poll_due", every=2 * SECOND, queue="collect", exclusive=False),
+        Job("propose_coins", "apps.documents.cashtags.propose_coins", every=6 * HOUR),
         Job("expire_text", "apps.documents.retention.expire_recent", every=10 * MINUTE),
         Job("expire_old_text", "apps.documents.retention.expire_all", every=DAY),
         Job("scrub", "apps.operations.scrubbing.scrub", every=10 * MINUTE, queue="train"),

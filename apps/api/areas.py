@@ -4,7 +4,8 @@ from importlib import import_module
 from types import ModuleType
 
 AREAS = [
-    *("markets", "sentiment", "documents", "insights", "lexicon", "forecasts", "strategies", "spreads", "concepts"),
+    *("coin_list", "markets"),
+    *("sentiment", "documents", "insights", "lexicon", "forecasts", "strategies", "spreads", "concepts"),
     *("imports", "alerts", "keys", "usage"),
 ]
 

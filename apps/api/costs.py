@@ -10,6 +10,10 @@ Cost = int | Callable[[Mapping[str, Any]], int]
 
 READ = 2_000
 """Of reading the database at all. Each value returned adds 1."""
+BATCHED = 10
+"""Of handing one coin its rows, which were read once for all the coins listed."""
+COIN_LIST = 10_000
+COIN_EDIT = 25_000
 DOCUMENT_SAMPLE = 25_000
 """Drivers and trending read thousands of documents, however few values they return."""
 LEXICON_TERMS = 25_000

@@ -3,7 +3,7 @@ from typing import Any
 
 from apps.markets.coins import coin_ids
 
-MAX_ROWS = 50_000
+MAX_ROWS = 60_000  # The default 48 hours of every shipped coin are one page.
 
 
 def first_page(starts: range, coins: Sequence[str] | None) -> tuple[range, int | None]:

@@ -90,6 +90,7 @@ def _second_sources() -> Iterator[Default]:
         yield Default(f"{name} announcements", "announcements", {"exchange": name.lower()})
     yield Default("Kraken blog", "feed", {"url": "https://blog.kraken.com/feed"})
     yield Default("Listings and delistings", "listings", {})
+    yield Default("Ranks and market caps", "coingecko", {})
     yield Default("Funding rates", "funding", {})
     yield Default("DVOL", "dvol", {})
     yield Default("BlockBeats (Chinese)", "feed", CHINESE_FEED)

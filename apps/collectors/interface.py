@@ -17,6 +17,7 @@ from apps.documents.records import Record, Span
 
 if TYPE_CHECKING:
     from apps.markets.exchanges import Bar, Ticker
+    from apps.markets.ranks import Ranked
 
 Config = SimpleNamespace  # the cleaned values of a source's Settings
 Cursor = dict[str, Any]  # JSON; empty on the first poll
@@ -65,6 +66,7 @@ class Page:
     tickers: Sequence[Ticker] = ()
     series: Sequence[Series] = ()
     listings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by exchange, its tickers with their names
+    ranks: Sequence[Ranked] = ()  # a whole list of coins by market cap
     warning: str = ""  # shown with the source's health; the poll still counts as a success
     due_at: datetime | None = None  # when there will be more, if that is sooner than the next poll
     live: bool = False  # from a stream that has reached the present

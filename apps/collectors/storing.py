@@ -15,7 +15,7 @@ from apps.documents.erasure import erase
 from apps.documents.identity import global_key
 from apps.documents.models import Document, Source
 from apps.documents.records import Record
-from apps.markets import candles, indicators, listings
+from apps.markets import candles, indicators, listings, ranks
 from apps.markets.coins import coin_ids
 from apps.markets.exchanges import STEPS
 from apps.spreads import quotes
@@ -56,6 +56,8 @@ def store_page(source: Source, page: Page) -> None:
             _store_market_data(source, page)
         for venue, names in page.listings.items():
             listings.store(venue, names)
+        if page.ranks:
+            ranks.store(page.ranks)
 
 
 def _store_market_data(source: Source, page: Page) -> None:

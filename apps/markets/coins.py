@@ -1,8 +1,10 @@
 """Looking up coins."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, TypedDict
 
 from apps.core import sql
 from apps.core.errors import Invalid
@@ -14,6 +16,9 @@ MARKET = "MARKET"
 """The symbol of the market-wide series, in which every document counts once. Its id is 0."""
 MARKET_ID = 0
 
+ORDERS = ("added", "rank")
+
+_ALIASES = "SELECT coin_id, kind, text FROM markets_alias"
 _MOST_LOOKED_UP = 200  # For more, reading every coin is as quick.
 
 
@@ -21,6 +26,23 @@ class CoinRow(TypedDict):
     symbol: str
     name: str
     aliases: list[str]
+    tickers: list[str]
+    not_phrases: list[str]
+    rank: int | None
+    market_cap: float | None
+    active: bool
+
+
+_MARKET_ROW = CoinRow(
+    symbol=MARKET,
+    name="The whole market",
+    aliases=[],
+    tickers=[],
+    not_phrases=[],
+    rank=None,
+    market_cap=None,
+    active=True,
+)
 
 
 def coin_ids(symbols: Sequence[str] | None = None, *, market: bool = False, field: str = "coins") -> dict[str, int]:
@@ -66,19 +88,64 @@ def get_coin(symbol: str, *, field: str = "coin") -> Coin:
     return Coin.objects.get(pk__in=coin_ids([symbol], field=field).values())
 
 
-def coin_specs() -> dict[int, CoinSpec]:
+def coin_specs() -> Mapping[int, CoinSpec]:
     """Active coins by id, as text readers take them."""
-    texts: dict[tuple[int, str], tuple[str, ...]] = defaultdict(tuple)
-    for pk, kind, text in sql.rows("SELECT coin_id, kind, text FROM markets_alias ORDER BY id"):
-        texts[pk, kind] += (text,)
+    coins = sql.rows("SELECT id, symbol, name FROM markets_coin WHERE active ORDER BY id")
+    return _specs(tuple(coins), tuple(sql.rows(f"{_ALIASES} ORDER BY id")))
+
+
+@lru_cache(maxsize=1)
+def _specs(coins: tuple[tuple[Any, ...], ...], aliases: tuple[tuple[Any, ...], ...]) -> Mapping[int, CoinSpec]:
+    texts = _by_coin_and_kind(aliases)
     return {
-        pk: CoinSpec(symbol, name, texts[pk, "name"], texts[pk, "ticker"], texts[pk, "not"])
-        for pk, symbol, name in sql.rows("SELECT id, symbol, name FROM markets_coin WHERE active ORDER BY id")
+        pk: CoinSpec(symbol, name, *(tuple(texts[pk, kind]) for kind in ("name", "ticker", "not")))
+        for pk, symbol, name in coins
     }
 
 
-def list_coins() -> list[CoinRow]:
-    return [CoinRow(symbol=spec.symbol, name=spec.name, aliases=list(spec.aliases)) for spec in coin_specs().values()]
+def list_coins(symbols: Sequence[str] | None = None, *, inactive: bool = False) -> list[CoinRow]:
+    """The active coins, or those with exactly these symbols, in the order added."""
+    coins = Coin.objects.all() if inactive else Coin.objects.filter(active=True)
+    coins = coins if symbols is None else coins.filter(symbol__in=symbols)
+    rows = list(coins.values_list("pk", "symbol", "name", "rank", "market_cap", "active"))
+    aliases = sql.rows(f"{_ALIASES} WHERE {sql.among('coin_id')} ORDER BY id", [sql.integers(row[0] for row in rows)])
+    texts = _by_coin_and_kind(aliases)
+    return [
+        CoinRow(
+            symbol=symbol,
+            name=name,
+            aliases=texts[pk, "name"],
+            tickers=texts[pk, "ticker"],
+            not_phrases=texts[pk, "not"],
+            rank=rank,
+            market_cap=market_cap,
+            active=active,
+        )
+        for pk, symbol, name, rank, market_cap, active in rows
+    ]
+
+
+def coin_page(
+    *, coins: Sequence[str] | None, sort: str = "added", limit: int | None = None, offset: int = 0, field: str = "coins"
+) -> tuple[list[CoinRow], int | None]:
+    """These coins in the order asked, or all, and the offset of the next page if there is one."""
+    if coins:
+        symbols = list(coin_ids(coins, market=True, field=field))
+        found = {row["symbol"]: row for row in list_coins(symbols)} | {MARKET: _MARKET_ROW}
+        rows = [found[symbol] for symbol in symbols]
+    else:
+        rows = list_coins()
+    if sort == "rank":
+        rows.sort(key=lambda row: row["rank"] or math.inf)
+    end = offset + (limit or len(rows))
+    return rows[offset:end], end if end < len(rows) else None
+
+
+def _by_coin_and_kind(aliases: Iterable[tuple[Any, ...]]) -> dict[tuple[int, str], list[str]]:
+    texts = defaultdict(list)
+    for pk, kind, text in aliases:
+        texts[pk, kind].append(text)
+    return texts
 
 
 def all_ids() -> list[int]:

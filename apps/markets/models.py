@@ -58,7 +58,7 @@ class Proposal(models.Model):
     rank = models.PositiveIntegerField(null=True)
     market_cap = models.FloatField(null=True, help_text="US dollars")
     exchanges = models.JSONField(default=list, help_text="Those that list it.")
-    cashtags = models.PositiveIntegerField(default=0, help_text="Documents with its cashtag, on its busiest day.")
+    cashtags = models.PositiveIntegerField(default=0, help_text="Authors who used its cashtag, on its busiest day.")
     first_seen = models.DateTimeField()
     dismissed = models.BooleanField(default=False, help_text="A dismissed coin is not proposed again.")
 

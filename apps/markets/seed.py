@@ -24,17 +24,21 @@ def seed() -> None:
             active = taken.isdisjoint((spec.symbol.lower(), spec.name.lower()))
             coin = Coin(symbol=spec.symbol, name=spec.name, active=active, rank=rank, added_at=added_at, shipped=[])
             new.append(coin)
-        elif coin.shipped is not None or coin.name.lower() == spec.name.lower():
+        elif coin.shipped is not None and coin.symbol == spec.symbol:
             coin.rank = rank if coin.market_cap is None else coin.rank
             changed.append(coin)
-        if coin.shipped is not None:
-            offered = {text: kind for text, kind in _aliases(spec).items() if text not in coin.shipped}
-            coin.shipped += offered
-            aliases += [
-                Alias(coin=coin, text=text, kind=kind)
-                for text, kind in offered.items()
-                if text.lower() not in taken and text not in by_ticker
-            ]
+        else:
+            if coin.rank is None and coin.name.lower() == spec.name.lower():
+                Coin.objects.filter(pk=coin.pk).update(rank=rank)
+            continue
+        before = coin.shipped or []
+        offered = {text: kind for text, kind in _aliases(spec).items() if text not in before}
+        coin.shipped = [*before, *offered]
+        aliases += [
+            Alias(coin=coin, text=text, kind=kind)
+            for text, kind in offered.items()
+            if text.lower() not in taken and text not in by_ticker
+        ]
     Coin.objects.bulk_create(new)
     Coin.objects.bulk_create(changed, update_conflicts=True, unique_fields=["id"], update_fields=["rank", "shipped"])
     Alias.objects.bulk_create(aliases, ignore_conflicts=True)

@@ -44,7 +44,8 @@ class CoinFinder:
         """`general` marks the texts that come from a source on any subject."""
         evidence = Evidence(batch, self._terms, self._model)
         candidates = evidence.candidates
-        accepted, doubtful = candidates.is_sure.copy(), np.flatnonzero(~candidates.is_sure)
+        accepted = candidates.is_sure | candidates.is_tagged
+        doubtful = np.flatnonzero(~accepted)
         if len(doubtful):
             accepted[doubtful] = logits(self._model.decision, evidence.decision_features(doubtful)) > 0
         on_topic = np.ones(len(batch), bool)

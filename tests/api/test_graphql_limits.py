@@ -24,15 +24,15 @@ def error(api, query, **variables):
 def test_cost_follows_ranges_fragments_variables_and_defaults(db):
     query = """query ($to: String) { coins(symbols: ["BTC", "ETH"]) { ...series } }
         fragment series on Coin { sentiment(from: "2024-01-01", to: $to) { ... on Sentiment { mean volume } } }"""
-    assert price(query, to="2024-01-11").cost == RESOLVER + 2 * (RESOLVER + 10 * 2)
+    assert price(query, to="2024-01-11").cost == 2 * RESOLVER + 2 * (costs.BATCHED + 10 * 2)
     assert price("{ documents { results { title } } }").cost == RESOLVER + 50
 
 
 def test_cost_just_under_and_over(api, monkeypatch):
     query = '{ coin(symbol: "BTC") { sentiment(from: "2024-01-01", to: "2024-01-%d") { mean } } }'
-    monkeypatch.setattr(pricing, "MAX_COST", 2 * RESOLVER + 10)
+    monkeypatch.setattr(pricing, "MAX_COST", 2 * RESOLVER + costs.BATCHED + 10)
     assert len(api.graphql(query % 11)["coin"]["sentiment"]) == 10
-    assert error(api, query % 12) == "The query's cost is 4,011; the limit is 4,010."
+    assert error(api, query % 12) == "The query's cost is 4,021; the limit is 4,020."
 
 
 def test_aliases_just_under_and_over(api):

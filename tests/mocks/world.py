@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from datetime import timedelta
 
 from tests.mocks.bluesky import Bluesky
+from tests.mocks.coingecko import CoinGecko
 from tests.mocks.derivatives import Derivatives
 from tests.mocks.forums import HackerNews, Mastodon
 from tests.mocks.markets import Bitstamp, Coinbase, Indicators, Kraken
@@ -30,10 +31,11 @@ class World:
         self.exchanges = {"bitstamp": Bitstamp(), "coinbaseexchange": Coinbase(), "kraken": Kraken()}
         self.indicators = Indicators()
         self.derivatives = Derivatives()
+        self.coingecko = CoinGecko()
 
     def __enter__(self):
         self._stack = ExitStack()
-        for mock in (*self.posts.values(), *self.exchanges.values(), self.indicators, self.derivatives):
+        for mock in (*self.posts.values(), *self.exchanges.values(), self.indicators, self.derivatives, self.coingecko):
             self._stack.enter_context(mock)
         return self
 
@@ -58,6 +60,8 @@ class World:
     def settings(self, collector):
         if collector == "funding":
             return {"urls": {"krakenfutures": f"{self.derivatives.url}/"}}
+        if collector == "coingecko":
+            return {"url": self.coingecko.url}
         if collector == "dvol":
             return {"url": self.derivatives.url}
         if collector in ("candles", "quotes", "listings"):
@@ -76,6 +80,7 @@ class World:
             "listings",
             "funding",
             "dvol",
+            "coingecko",
             "blockchain",
             "fear_greed",
             "wikipedia",

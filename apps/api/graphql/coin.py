@@ -1,12 +1,18 @@
-"""The Coin type, to which each area adds its own fields."""
+"""The Coin type, to which each area adds its own fields.
 
+Such a field loads its rows with `kit.for_coin` and is priced once for a whole list of coins, unless it states a `cost`.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
 import strawberry
 
 from apps.api.areas import modules
 from apps.api.graphql import kit
-from apps.markets.coins import MARKET, coin_ids, list_coins
+from apps.api.rest.coin_list import CoinQuery
+from apps.markets.coins import CoinRow, coin_ids, coin_page
+from apps.markets.editing import MAX_COINS
 
 _PARTS: Any = [module.CoinFields for module in modules("graphql") if hasattr(module, "CoinFields")]
 
@@ -16,14 +22,21 @@ class Coin(*_PARTS):  # type: ignore[misc]
     symbol: str
     name: str
     aliases: list[str]
+    tickers: list[str]
+    not_phrases: list[str]
+    rank: int | None
+    market_cap: float | None
+    active: bool
     siblings: strawberry.Private[tuple[str, ...]]
 
 
-def _coins(symbols: list[str] | None, field: str) -> list[Coin]:
-    asked = tuple(coin_ids(symbols, market=True, field=field))
-    rows: dict[str, Any] = {row["symbol"]: row for row in list_coins()}
-    rows[MARKET] = {"symbol": MARKET, "name": "The whole market", "aliases": []}
-    return [Coin(**rows[symbol], siblings=asked) for symbol in asked]
+def _coins(rows: list[CoinRow]) -> list[Coin]:
+    siblings = tuple(row["symbol"] for row in rows)
+    return [Coin(**row, siblings=siblings) for row in rows]
+
+
+def _count(given: Mapping[str, Any]) -> int:
+    return min(len(given.get("symbols") or coin_ids()), given.get("limit") or MAX_COINS)
 
 
 @strawberry.type
@@ -31,9 +44,9 @@ class Query:
     @kit.field(Coin | None, cacheable=True)
     def coin(self, symbol: str) -> Any:
         """One coin. MARKET has the market-wide sentiment."""
-        return _coins([symbol], "symbol")[0]
+        return _coins(coin_page(coins=[symbol], field="symbol")[0])[0]
 
-    @kit.field(list[Coin], size=lambda arguments: len(arguments.get("symbols") or coin_ids()), cacheable=True)
-    def coins(self, symbols: list[str] | None = None) -> Any:
+    @kit.field(list[Coin], query=CoinQuery, without=["coins"], size=_count, cacheable=True)
+    def coins(self, symbols: list[str] | None = None, **query: Any) -> Any:
         """These coins, or all."""
-        return _coins(symbols, "symbols")
+        return _coins(coin_page(coins=symbols, field="symbols", **query)[0])

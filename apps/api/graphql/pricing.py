@@ -22,7 +22,7 @@ from graphql import (
 )
 from strawberry.extensions import SchemaExtension
 
-from apps.api import allowance
+from apps.api import allowance, costs
 from apps.core.errors import Invalid, Refusal
 
 MAX_TOKENS = 5_000
@@ -39,6 +39,7 @@ class Price(NamedTuple):
     depth: int = 0
     aliases: int = 0
     fields: int = 0
+    shared: int = 0  # More cost, which a list pays once and not for each item.
 
     def beside(self, other: "Price") -> "Price":
         return Price(
@@ -46,6 +47,7 @@ class Price(NamedTuple):
             max(self.depth, other.depth),
             self.aliases + other.aliases,
             self.fields + other.fields,
+            self.shared + other.shared,
         )
 
 
@@ -100,8 +102,11 @@ class Pricer:
         depth = inner.depth + 1
         if node.name.value in ("__schema", "__type"):
             depth -= _INTROSPECTION_DEPTH - MAX_DEPTH
-        cost = own_cost + size * max(inner.cost, 1)
-        return Price(cost, depth, inner.aliases + bool(node.alias), inner.fields + 1)
+        shared = 0
+        if getattr(parent, "name", None) == "Coin" and facts.get("cost") == costs.READ:
+            own_cost, shared = costs.BATCHED, own_cost
+        cost = own_cost + inner.shared + size * max(inner.cost, 1)
+        return Price(cost, depth, inner.aliases + bool(node.alias), inner.fields + 1, shared)
 
     def _size(self, size: Any, field: GraphQLField, node: FieldNode) -> int | None:
         if not callable(size):

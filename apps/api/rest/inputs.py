@@ -11,7 +11,7 @@ from rest_framework import serializers
 from apps.core import clock
 from apps.core.errors import Invalid
 
-_MOST_LISTED = 1_000
+_MOST_LISTED = 10_000  # Every coin
 _FLAT = (serializers.CharField, serializers.ChoiceField, serializers.IntegerField, serializers.BooleanField)
 
 

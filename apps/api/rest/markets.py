@@ -2,21 +2,12 @@ from datetime import datetime
 from typing import Any
 
 from django.urls import path
-from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from apps.api.paging import first_page
 from apps.api.rest.base import next_buckets, operation, results
-from apps.api.rest.inputs import SeriesQuery, TableQuery, TimeField
+from apps.api.rest.inputs import SeriesQuery, TimeField
 from apps.markets.candles import PriceRow, price_rows
-from apps.markets.coins import CoinRow, list_coins
-
-
-class Coins(APIView):
-    @operation(query=TableQuery, reply=results(CoinRow), cacheable=True)
-    def get(self, request: Request) -> Any:
-        """The coins that are looked for in texts."""
-        return {"results": list_coins()}
 
 
 class PricesQuery(SeriesQuery):
@@ -35,4 +26,4 @@ class Prices(APIView):
         }
 
 
-urlpatterns = [path("coins", Coins.as_view()), path("prices", Prices.as_view())]
+urlpatterns = [path("prices", Prices.as_view())]

@@ -186,8 +186,17 @@ class Client:
 
     # Lists
 
-    def coins(self) -> pd.DataFrame:
-        return frame(self._pages("coins"))
+    def coins(self, *, sort: str = "added") -> pd.DataFrame:
+        """Every active coin. `sort="rank"` puts the largest first."""
+        return frame(self._pages("coins", sort=sort))
+
+    def add_coin(self, symbol: str, name: str, **options: Any) -> Json:
+        """Options are `aliases`, `tickers`, `not_phrases`, `rank` and `active`. Needs an `admin` key."""
+        return self.request("POST", "coins", body={"symbol": symbol, "name": name, **options})
+
+    def change_coin(self, symbol: str, **changes: Any) -> Json:
+        """A list replaces the stored one. Needs an `admin` key."""
+        return self.request("PATCH", f"coins/{quote(symbol, safe='')}", body=changes)
 
     def sources(self) -> pd.DataFrame:
         return frame(self._pages("sources"))

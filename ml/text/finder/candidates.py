@@ -26,7 +26,8 @@ class Candidates:
     ordinary: np.ndarray
     proper: np.ndarray
     says_coin: np.ndarray  # As Dogecoin does
-    is_sure: np.ndarray  # It needs no second look.
+    is_sure: np.ndarray  # Its term can mean nothing else.
+    is_tagged: np.ndarray  # It is a cashtag that needs no second look.
     is_likely: np.ndarray  # It may vouch for its neighbours.
 
     def __len__(self) -> int:
@@ -89,6 +90,7 @@ def _listed(tokens: Tokens, terms: Terms, matches: Matches) -> Candidates:
         proper=terms.proper[term],
         says_coin=terms.says_coin[term],
         is_sure=is_sure,
+        is_tagged=(shape[kept] == Shape.CASHTAG) & (end == start + 1) & terms.trusts_cashtag[term],
         is_likely=is_sure | terms.is_usual[term] | (shape[kept] == Shape.CASHTAG),
     )
 
@@ -117,5 +119,6 @@ def _unlisted(tokens: Tokens, model: Model, matched: np.ndarray) -> Candidates:
         proper=proper[kept],
         says_coin=np.zeros_like(is_cashtag),
         is_sure=is_cashtag,
+        is_tagged=is_cashtag,
         is_likely=is_cashtag,
     )

@@ -56,6 +56,7 @@ class Terms:
         self.ordinary = np.minimum.reduceat(each.ordinary, firsts) * ~self.is_cjk
         self.is_usual = means >= Means.USUALLY
         self.is_sure = (means == Means.ALWAYS) | (self._is_unmistakable() & (means != Means.OFTEN_NOT))
+        self.trusts_cashtag = model.usage_of(cashtag_keys(self.key)).coin != Means.OFTEN_NOT  # Not so $SPX
         is_short = (self.letters <= 2) & ~self.is_cjk
         self.needs_capitals = (self.size == 1) & (is_short | (self.ordinary == COMMONEST)) & ~self.is_usual
 
@@ -88,6 +89,10 @@ class Terms:
         not_here = np.full(positions, -1)
         not_here[ranges(matches.start[denial], sizes)] = np.repeat(coin[denial], sizes)
         return denial | (not_here[matches.start] == coin)
+
+
+def cashtag_keys(keys: np.ndarray) -> np.ndarray:
+    return combine(keys, 0)
 
 
 def _claims(coins: Sequence[CoinSpec]) -> dict[tuple[str, ...], tuple[int, int]]:

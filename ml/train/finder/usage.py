@@ -11,7 +11,7 @@ from ml.text.batches import tokenise
 from ml.text.coins import default_coins
 from ml.text.finder.model import SLOT_BITS, Means, Model, Usage, short_keys
 from ml.text.finder.shapes import Shape, Tokens, hashes_of
-from ml.text.finder.terms import Terms
+from ml.text.finder.terms import Terms, cashtag_keys
 from ml.train.finder.examples import FIRST_FORTY, Examples, Labelled
 
 # The counts at which each level begins
@@ -52,6 +52,9 @@ def _coin_levels(examples: Examples, terms: Terms) -> dict[int, Means]:
     right, wrong = _judged(examples.labelled, terms)
     elsewhere = _judged([Labelled(text, frozenset(), "") for text in examples.everyday + examples.lookalikes], terms)[1]
     levels = {key: Means.OFTEN_NOT for key, count in wrong.items() if count >= max(2, 0.3 * right[key])}
+    tags_right, tags_wrong = _judged([row for row in examples.labelled if row.is_complete], terms, only=Shape.CASHTAG)
+    doubted = [key for key, count in tags_wrong.items() if count >= max(3, tags_right[key])]
+    levels |= dict.fromkeys(cashtag_keys(np.array(doubted, np.int64)).tolist(), Means.OFTEN_NOT)
     for key, count in right.items():
         if count >= 10 and wrong[key] <= 0.03 * count and elsewhere[key] <= 0.002 * count:
             levels[key] = Means.ALWAYS

@@ -144,7 +144,7 @@ def test_each_shipped_ticker_has_one_coin_and_its_cashtag_finds_it():
     tickers = {ticker: coin.symbol for coin in default_coins() for ticker in (coin.symbol, *coin.tickers)}
     counts = Counter(ticker for coin in default_coins() for ticker in (coin.symbol, *coin.tickers))
     assert counts.most_common(1)[0][1] == 1
-    tagged = [ticker for ticker in tickers if not ticker.isdigit()][:200]  # $42 is a price.
+    tagged = [ticker for ticker in tickers if not ticker.isdigit()]  # $42 is a price.
     mentions = FINDER.listed_in([f"${ticker} jumps 20%" for ticker in tagged])
     assert [t for t, found in zip(tagged, mentions, strict=True) if [m.symbol for m in found] != [tickers[t]]] == []
 
