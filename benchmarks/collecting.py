@@ -73,8 +73,8 @@ def main() -> None:
         with (home / "cpu").open("w") as output:
             poller = installation.start("shell", "--no-imports", "-c", script, stdout=output)
         while time.time() < ends[-1] + 10 and poller.poll() is None:
-            world.posts["jetstream"].add(60, every=timedelta(0), ago=timedelta(seconds=-1), text=CHATTER)
-            time.sleep(1)
+            world.posts["jetstream"].add(ago=timedelta(seconds=-1), text=CHATTER)
+            time.sleep(1 / 61)
 
         warm, idle, busy = map(float, (home / "cpu").read_text().split())
         print(f"CPU in 5 minutes: {idle - warm:.1f} s, and {busy - idle:.1f} s in those after the hour")

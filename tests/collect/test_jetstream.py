@@ -98,6 +98,7 @@ def test_a_stream_that_gets_nowhere_is_a_failure(start, make_source, poll, monke
 @pytest.mark.django_db(transaction=True)
 def test_the_stream_stays_open_until_an_admin_stops_it(start, make_source, monkeypatch, travel):
     monkeypatch.setattr(jetstream, "PAGE_S", 0.05)
+    monkeypatch.setattr(jetstream, "GATHER_S", 0.05)
     monkeypatch.setattr(jetstream, "QUIET_PAGE_S", 0.2)
     mock = start(bluesky.Bluesky())
     source = make_source("jetstream", {"poll_every": SECOND / 10}, url=mock.stream_url, counts_url=mock.url)

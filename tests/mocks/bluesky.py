@@ -80,7 +80,7 @@ class Bluesky(PostMock):
                 frames += [event for time, event in sorted(new, key=lambda pair: pair[0]) if time >= max(since, floor)]
                 if self.too_slow_after is not None:
                     frames[self.too_slow_after :], self.too_slow_after = [TOO_SLOW], None
-                else:  # the network is never quiet
+                elif not frames:  # the network is never quiet
                     frames.append(frame("identity", self.frozen_at or datetime.now(UTC), did="did:plc:someone"))
                 for event in [] if self.silent else frames:
                     connection.send(self.encode(event))

@@ -15,7 +15,7 @@ from apps.collectors.errors import CollectorError
 from apps.collectors.interface import Collector, Config, Cursor, Lookup, Page, Refresh, Settings
 from apps.collectors.parsing import WRONG_SHAPE, count, iso, moment, parse_each, published
 from apps.core.outbound import OutboundError
-from apps.core.outbound.stream import MAX_MESSAGE_BYTES
+from apps.core.outbound.stream import MAX_MESSAGE_BYTES, Receive
 from apps.documents.records import Record, Span
 
 POST = "app.bsky.feed.post"
@@ -26,6 +26,7 @@ PAGE_EVENTS = 5_000
 PAGE_S = 5.0
 QUIET_PAGE_S = 60.0  # between pages that hold no post, since each costs the series a batch
 BEHIND = timedelta(minutes=10)
+DRAINED_S, GATHER_S = 0.005, 1.0
 SILENCE_S = 30.0  # the network carries some 60 posts a second
 STUCK_S = 300.0  # a server may replay an hour from before the cursor, which takes a while to get through
 
@@ -74,7 +75,7 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
     query += f"&maxMessageSizeBytes={MAX_MESSAGE_BYTES}"  # or one huge post would end every replay at that point
     with client.websocket(f"{config.url}/xrpc/network.bsky.jetstream.subscribeEvents?{query}") as receive:
         try:
-            while (message := receive(SILENCE_S)) is not None:
+            while (message := _next(receive, live=live)) is not None:
                 with suppress(*WRONG_SHAPE):
                     _read(json.loads(message), batch, floor)
                 age = time.monotonic() - batch.opened
@@ -96,6 +97,15 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
                 batch.pick(client)
                 yield batch.page(live=False)
             raise
+
+
+def _next(receive: Receive, *, live: bool) -> str | bytes | None:
+    """Waking for each event costs more than reading it, so at the live end they are left to gather."""
+    if live:
+        if (message := receive(DRAINED_S)) is not None:
+            return message
+        time.sleep(GATHER_S)
+    return receive(SILENCE_S)
 
 
 def _read(frame: Any, batch: _Batch, floor: datetime) -> None:
