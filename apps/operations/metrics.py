@@ -16,7 +16,8 @@ from apps.core import clock, counters
 from apps.core.models import JobState
 from apps.documents.models import Parcel
 from apps.forecasts.models import Backtest, Forecast
-from apps.sentiment.models import Batch
+from apps.sentiment.models import ScoredParcel, ScoringFailure
+from apps.sentiment.storage import batches
 from apps.uploads.models import State, Upload
 from cryptosent.schedule import SCHEDULE
 
@@ -40,7 +41,7 @@ def _lag() -> Gauges:
 
 
 def _queues() -> Gauges:
-    rescoring = Batch.objects.filter(visible_at=None).first()
+    rescoring = batches.rewrite()
     pending = {
         "parcels_to_score": Parcel.objects.filter(scored=None).count(),
         "parcels_to_publish": Parcel.objects.exclude(scored=None).count(),
@@ -50,6 +51,13 @@ def _queues() -> Gauges:
         "backtests": Backtest.objects.filter(finished_at=None).count(),
     }
     yield _gauges("pending", "Work that waits in the database.", "work", pending)
+    aside = {
+        "documents": ScoringFailure.objects.filter(document__withdrawn_at=None).count(),
+        "parcels": ScoredParcel.objects.exclude(failed_at=None).count(),
+    }
+    yield _gauges(
+        "set_aside", "Texts that made the scorer fail, and parcels that could not be published.", "what", aside
+    )
     if settings.REDIS_URL:
         from redis import RedisError
 

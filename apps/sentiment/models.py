@@ -145,6 +145,11 @@ class ScoredParcel(models.Model):
     first_time = models.BigIntegerField()
     last_time = models.BigIntegerField()
     mentions = models.BinaryField()
+    failed_at = models.DateTimeField(null=True, help_text="When it last could not be published. The others go on.")
+    error = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        verbose_name = "set-aside parcel"  # Admin lists only those.
 
     def __str__(self) -> str:
         return f"scored parcel {self.pk}"

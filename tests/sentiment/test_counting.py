@@ -10,6 +10,7 @@ from apps.core import clock
 from apps.documents import intake
 from apps.documents.models import Source
 from apps.sentiment.models import EngagementWeights
+from apps.sentiment.storage import mentions
 from apps.sentiment.writing import audit, engagement, publishing
 from tests.support.documents import filler, publish, record
 
@@ -174,3 +175,16 @@ def test_any_order_of_arrival_gives_days_equal_to_their_hours_and_to_a_recomputa
         hours = api.results("sentiment", coins=coin, interval="1h", from_="2024-03-05", to="2024-03-06")
         for name in ("volume", "raw_volume", "positive", "neutral", "negative"):
             assert sum(row[name] for row in hours) == day(api, coin)[name]
+
+
+def test_a_post_reads_no_more_of_a_busy_day_than_its_neighbours(api, monkeypatch):
+    publish(*(record(f"Bitcoin {filler(n)}", MORNING + timedelta(seconds=n), author=f"a{n}") for n in range(600)))
+    real, loaded = mentions._load, []
+    monkeypatch.setattr(mentions, "_load", lambda *query: loaded.append(real(*query)) or loaded[-1])
+    before = day(api)["volume"]
+    publish(
+        record(f"RT: Bitcoin {filler(7)}", MORNING + timedelta(hours=9)), record("Bitcoin soars", MORNING, author="a5")
+    )
+    assert (day(api)["volume"], day(api)["raw_volume"]) == (before + 1, 602)
+    assert sum(len(found) for found, _ in loaded) < 150
+    assert audit.discrepancies() == []

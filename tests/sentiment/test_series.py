@@ -194,3 +194,70 @@ def test_a_new_coin_gets_its_history(api):
     assert (day(api, coins="ZORB")["positive"], day(api)["dominance"]) == (1, 0.5)
     assert day(api, coins="ZORB", vintage="first")["volume"] == 1
     assert audit.discrepancies() == []
+
+
+def test_a_first_vintage_keeps_its_zscore_and_dominance(api, travel):
+    travel("2024-03-05T12:30")
+    moods = ["soars", "is fine", "gains", "edges up"]
+    publish(*(record(f"Bitcoin {moods[hour % 4]} {filler(hour)}", f"2024-03-05T{hour:02}:10") for hour in range(10)))
+    publish(record("Bitcoin crashes", "2024-03-05T11:10"))
+    hour = {"coins": "BTC,ETH", "interval": "1h", "from_": "2024-03-05T11:00", "to": "2024-03-05T12:00"}
+    first = api.results("sentiment", **hour, vintage="first")[0]
+    publish(*(record(f"Bitcoin collapses {filler(-hour)}", f"2024-03-05T0{hour}:20") for hour in (1, 2, 3)))
+    publish(record("Ethereum soars", "2024-03-05T11:20"))
+    again, other = api.results("sentiment", **hour, vintage="first")
+    assert again == first and first["zscore"] < api.results("sentiment", **hour)[0]["zscore"]
+    assert (first["dominance"], other["dominance"]) == (1, 0.5)
+
+
+def test_one_backdated_post_lowers_no_coverage(api):
+    publish(record("Bitcoin soars"), source="archive")
+    publish(
+        record("Bitcoin", "2006-01-01"), record("Bitcoin", "2024-03-01"), record("Bitcoin", "2024-03-09"), source="key"
+    )
+    assert day(api)["coverage"] == day(api, vintage="first")["coverage"] == 1
+
+
+def test_a_source_that_posts_daily_lowers_coverage_where_it_missed_a_day(api, travel):
+    for date, sources in (("04", "ab"), ("05", "a"), ("06", "ab")):
+        travel(f"2024-03-{date}T12:00")
+        for source in sources:
+            publish(record(f"Bitcoin {source}", clock.now()), source=source)
+    assert (day(api)["coverage"], day(api, vintage="first")["coverage"]) == (0.5, 1)
+
+
+def test_every_interval_adds_up_and_a_week_starts_on_monday(api):
+    publish(
+        *(record(f"Bitcoin {filler(at)}", f"2024-03-{at}") for at in ("03T23:58", "04T00:01", "04T00:07", "04T05:00"))
+    )
+    filled = {
+        interval: [
+            (row["start"][5:16], row["volume"])
+            for row in api.results("sentiment", coins="BTC", interval=interval, from_="2024-03-03", to="2024-03-05")
+            if row["volume"]
+        ]
+        for interval in ("5m", "4h", "1w")
+    }
+    assert filled == {
+        "5m": [("03-03T23:55", 1), ("03-04T00:00", 1), ("03-04T00:05", 1), ("03-04T05:00", 1)],
+        "4h": [("03-03T20:00", 1), ("03-04T00:00", 2), ("03-04T04:00", 1)],
+        "1w": [("02-26T00:00", 1), ("03-04T00:00", 3)],
+    }
+
+
+@pytest.mark.parametrize("vintage", ["latest", "first"])
+def test_all_coins_take_a_few_queries(api, vintage, django_assert_max_num_queries):
+    publish(record("Bitcoin and Ethereum soar"), record("Solana crashes"))
+    query = {"from_": "2024-03-05", "to": "2024-03-06", "vintage": vintage}
+    with django_assert_max_num_queries(17):
+        assert len(api.results("sentiment", **query)) >= 40
+
+
+def test_listed_weights_give_the_means(api):
+    publish(*(record(f"Bitcoin {mood} {filler(mood)}", author="one") for mood in ("soars", "crashes", "gains")))
+    listed = api.results("documents")
+    coins = [row["coins"][0] for row in listed]
+    assert sorted(coin["weight"] for coin in coins) == [0.111111, 0.25, 1]
+    mean = sum(coin["score"] * coin["weight"] for coin in coins) / sum(coin["weight"] for coin in coins)
+    assert day(api)["mean"] == pytest.approx(mean, abs=1e-6)
+    assert {row["language"] for row in listed} == {"en"} and all(row["event"] for row in listed)

@@ -15,7 +15,7 @@ from apps.documents.records import KINDS
 from apps.markets import candles
 from apps.markets.coins import MARKET_ID, coin_ids
 from apps.sentiment.reading import zscore
-from apps.sentiment.storage import batches, coverage, revisions, sums, vintages
+from apps.sentiment.storage import batches, coverage, sums, vintages
 from apps.sentiment.storage.mentions import SCORE_UNIT
 
 TRAILING = 30 * clock.DAY
@@ -201,11 +201,12 @@ class View:
     def _first_vintages(self, coins: Sequence[int], trailing: int, since: NDArray) -> _Found:
         """A bucket that was seen live has a moment, at which everything about it is read."""
         series = self._series_ids(coins)
-        if self.as_of and self._open.any():
-            # An open bucket has no first vintage yet. This refuses a time whose revisions have been pruned.
-            revisions.read(series, self.starts[(~self._open).sum() :], self.batch, sums.WIDTH)
         first = vintages.History(series, self.starts, self.batch, self._kinds, trailing).first_vintages()
-        total, late, changed_at, _ = first.buckets
+        total, late, changed_at, edition = first.buckets
+        if self._open.any():
+            # An open bucket has no first vintage yet, and shows what it holds so far.
+            so_far = vintages.Latest(series, self.starts[(~self._open).sum() :], self.batch, self._kinds).buckets
+            changed_at[:, self._open], edition[:, self._open] = so_far.changed_at, so_far.edition
         at_the_end, covered_at, market = self._shared_by_first
 
         filled = total[..., sums.RAW] > 0

@@ -61,10 +61,8 @@ def stamp(batch: Batch, previous: datetime | None) -> None:
         batch.save(update_fields=["visible_at"])
 
 
-def stamp_whole() -> None:
-    """Stamp any batch that is whole, as one is whose writer died at the last moment. It needs the series lock."""
-    for batch in Batch.objects.filter(visible_at=None, base=None).order_by("pk").defer("days"):
-        stamp(batch, Batch.objects.filter(pk__lt=batch.pk).order_by("-pk").values_list("visible_at", flat=True).first())
+def stamp_before(batch: Batch) -> datetime | None:
+    return Batch.objects.filter(pk__lt=batch.pk).order_by("-pk").values_list("visible_at", flat=True).first()
 
 
 def wait_until_visible() -> None:

@@ -68,6 +68,20 @@ def forget(batch: Batch, *, source: int | None, brought_by: int | None) -> NDArr
     return _write(batch, days, before)
 
 
+def mark_delayed(batch: Batch, days: NDArray) -> None:
+    """A batch that is stamped long after it was written did not cover in time the hours that have ended meanwhile."""
+    if not len(days):
+        return
+    own, now = revisions.held(days, batch, WIDTH, DTYPE, only_own=True), clock.epoch(clock.now())
+    earlier = _by_day(revisions.read(revisions.COVERAGE, ALL_DAYS, batch.pk - 1, WIDTH, DTYPE))
+    changed = _by_day(own)
+    for day, rows in changed.items():
+        in_time = {(row[SOURCE], row[IMPORT]): row[COVERED_IN_TIME] for row in earlier.get(day, ())}
+        for row in rows:
+            row[COVERED_IN_TIME] &= _hours(day, now + _PUBLISHING, 2**40) | in_time.get((row[SOURCE], row[IMPORT]), 0)
+    _write(batch, changed, own)
+
+
 def _by_day(held: revisions.Revisions) -> dict[int, list[list[int]]]:
     starts = held.start.tolist()
     days: dict[int, list[list[int]]] = {day: [] for day in starts}

@@ -117,6 +117,11 @@ def words_of(mentions: NDArray) -> NDArray:
     return np.ascontiguousarray(mentions["bits"]).view("<u8").reshape(-1, 4)
 
 
+def differ(one: NDArray, other: NDArray) -> NDArray:
+    """Row by row."""
+    return _as_bytes(one) != _as_bytes(other)
+
+
 def difference(old: NDArray, new: NDArray) -> tuple[NDArray, NDArray]:
     """The rows of each that the other does not hold exactly."""
     in_old, in_new = match(old, new)
@@ -153,10 +158,8 @@ def written_by(batch: int, ids: Sequence[int] | NDArray) -> NDArray:
 
 
 def histories(days: NDArray, batch: Batch) -> tuple[NDArray, NDArray]:
-    """Every version, and its batch, of the documents on these days that a batch has changed. By mention, then batch."""
-    changed = f"SELECT document_id FROM sentiment_mention WHERE {_ON_DAYS} AND batch = {batch.pk:d}"
-    condition = f"document_id IN ({changed}) AND (batch <= {batch.before:d} OR batch = {batch.pk:d})"
-    parts = [_load(condition, run) for run in _runs(days)]
+    """Every version on these days that a batch's writer sees, and the batch that made each. By mention, then batch."""
+    parts = [_load(f"{_ON_DAYS} AND (batch <= {batch.before:d} OR batch = {batch.pk:d})", run) for run in _runs(days)]
     found, made_in = join([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
     order = np.lexsort((made_in, keys(found)))
     return take(found, order), made_in[order]

@@ -16,6 +16,8 @@ FEWEST_POSTS = 5
 """With fewer earlier posts there is nothing to compare with, and the metric counts as missing."""
 _DEVIATIONS = np.array([0, 0.5, 1, 1.5])
 _QUINTILES = np.array([0.2, 0.4, 0.6, 0.8])
+_IMPORT = f"coalesce(nullif(brought_by_id, 0), {2**31})"
+"""A post that no file brought counts as later than all that did."""
 
 Multipliers = Mapping[str, Sequence[float]]
 
@@ -63,24 +65,26 @@ def _quintiles(values: NDArray, low: NDArray, high: NDArray) -> NDArray:
 
 
 def weigh(mentions: NDArray, multipliers: Multipliers) -> None:
-    """Set `engagement` on these mentions from the counts now stored."""
+    """Set `engagement` on these mentions from the counts now stored. A file's posts ignore those of later files."""
     places = sql.rows(
-        f"SELECT source_id, kind, min(published_at), max(published_at) FROM {DOCUMENTS} d"
-        f" WHERE {sql.among('id')} AND mature AND withdrawn_at IS NULL GROUP BY source_id, kind",
+        f"SELECT source_id, kind, {_IMPORT}, min(published_at), max(published_at)"
+        f" FROM {DOCUMENTS} d WHERE {sql.among('id')} AND mature AND withdrawn_at IS NULL GROUP BY 1, 2, 3",
         [sql.integers(np.unique(mentions["document_id"]))],
     )
-    select = f"SELECT id, published_at, {', '.join(METRICS)} FROM {DOCUMENTS} d"
-    select += " WHERE source_id = %s AND kind = %s AND mature AND withdrawn_at IS NULL"
-    select += " AND published_at >= %s AND published_at < %s"
-    for source, kind, first, last in places:
+    select = (
+        f"SELECT id, published_at, {_IMPORT}, {', '.join(METRICS)} FROM {DOCUMENTS} d WHERE source_id = %s"
+        " AND kind = %s AND coalesce(brought_by_id, 0) <= %s AND mature AND withdrawn_at IS NULL"
+        " AND published_at >= %s AND published_at < %s"
+    )
+    for *place, first, last in places:
         # Twice the window: the posts that normalise a weight need their own windows too.
         earlier = f"{select} ORDER BY published_at DESC LIMIT {2 * WINDOW_POSTS}"
-        rows = sql.rows(earlier, [source, kind, first - 2 * WINDOW, first])
-        posts = np.array(rows + sql.rows(select, [source, kind, first, last + 1]), float)
+        rows = sql.rows(earlier, [*place, first - 2 * WINDOW, first])
+        posts = np.array(rows + sql.rows(select, [*place, first, last + 1]), float)
         posts = posts[np.lexsort((posts[:, 0], posts[:, 1]))]
         ids, times = posts[:, 0].astype(np.int64), posts[:, 1]
-        weights = normalised(times, products(times, dict(zip(METRICS, posts[:, 2:].T, strict=True)), multipliers))
+        weights = normalised(times, products(times, dict(zip(METRICS, posts[:, 3:].T, strict=True)), multipliers))
         order = np.argsort(ids)
         at = order[np.searchsorted(ids, mentions["document_id"], sorter=order).clip(max=len(ids) - 1)]
-        own = ids[at] == mentions["document_id"]
+        own = (ids[at] == mentions["document_id"]) & (times[at] >= first) & (posts[at, 2] == place[2])
         mentions["engagement"][own] = np.rint(weights[at[own]].clip(0.001, 100) * ENGAGEMENT_UNIT)

@@ -57,6 +57,12 @@ def check(reader: Reader) -> None:
     reader.read([_PLAIN_TEXT])
 
 
+def describe(error: Exception) -> str:
+    """Without its message, which might quote a text that is later erased."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}"[:200]
+
+
 def _around_failures(
     documents: list[Document], edition: Edition, reader: Reader, failed: list[Document]
 ) -> list[NDArray]:
@@ -68,11 +74,9 @@ def _around_failures(
         if len(documents) > 1:
             halves = documents[: len(documents) // 2], documents[len(documents) // 2 :]
             return [one for half in halves for one in _around_failures(half, edition, reader, failed)]
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        what = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}"
-    ScoringFailure.objects.update_or_create(
-        document_id=documents[0][0], defaults={"scorer": edition.scorer, "error": what[:200]}
-    )
+        ScoringFailure.objects.update_or_create(
+            document_id=documents[0][0], defaults={"scorer": edition.scorer, "error": describe(error)}
+        )
     failed += documents
     return []
 

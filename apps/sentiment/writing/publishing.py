@@ -1,23 +1,28 @@
 """Live batches, and the jobs and calls that bring the series up to date."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 import numpy as np
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 
-from apps.core import locks
+from apps.core import clock, locks
 from apps.documents.models import Parcel
 from apps.sentiment.models import Batch, ScoredParcel
 from apps.sentiment.storage import batches, changes, coverage, mentions
-from apps.sentiment.writing import arrivals, rewriting, scoring, settling
+from apps.sentiment.writing import arrivals, extraction, recovery, rewriting, scoring, settling
 from apps.sentiment.writing.locking import series_lock
+
+logger = logging.getLogger(__name__)
 
 _MOST_BYTES = 5_000 * mentions.MENTION.itemsize
 """Of mentions in a live batch, unless one parcel has more."""
 _MOST_PARCELS = 500
+_RETRY_AFTER = timedelta(minutes=1)
 
 
 def catch_up(report: Callable[[str], None] = lambda _: None) -> None:
@@ -49,8 +54,7 @@ def keep_publishing() -> None:
             with series_lock():
                 batches.pull_back_stamps()
         elif newest.visible_at is None:
-            with series_lock():
-                batches.stamp_whole()
+            recovery.newest_batch()
     publish_live()
 
 
@@ -61,24 +65,37 @@ def publish_live(*, wait: bool = False) -> bool:
     published = False
     with locks.held("publish", wait=wait) as free:
         if free and wait:
-            with series_lock():
-                batches.stamp_whole()
+            recovery.newest_batch()
         while free and (sizes := list(_ready().order_by("pk").values_list("pk", Length("mentions"))[:_MOST_PARCELS])):
             so_far = np.cumsum([size for _, size in sizes])
-            with _live_batch() as batch:
-                _admit(batch, [pk for pk, _ in sizes[: max(1, np.searchsorted(so_far, _MOST_BYTES))]])
+            _publish([pk for pk, _ in sizes[: max(1, int(np.searchsorted(so_far, _MOST_BYTES)))]])
             published = True
     return published
+
+
+def _publish(parcel_ids: list[int]) -> None:
+    """A parcel that cannot be published is found by halving, and set aside for a while."""
+    try:
+        with _live_batch() as batch:
+            _admit(batch, parcel_ids)
+    except (OperationalError, InterfaceError, OSError):
+        raise  # The database or the disk, which is no parcel's fault.
+    except Exception as error:
+        if len(parcel_ids) > 1:
+            _publish(parcel_ids[: len(parcel_ids) // 2])
+            _publish(parcel_ids[len(parcel_ids) // 2 :])
+        else:
+            logger.exception("Parcel %s could not be published", parcel_ids[0])
+            ScoredParcel.objects.filter(pk=parcel_ids[0]).update(
+                failed_at=clock.now(), error=extraction.describe(error)
+            )
 
 
 @contextmanager
 def _live_batch() -> Iterator[Batch]:
     """A live batch, which is one transaction and holds up all others. It is visible shortly after the block ends."""
     with series_lock():
-        last = batches.newest()
-        if last and last.visible_at is None:
-            batches.stamp_whole()
-            last = batches.newest()
+        last = recovery.newest_batch()
         with transaction.atomic():
             batch = batches.begin(Batch.Kind.LIVE, scoring.live_edition(), last)
             yield batch
@@ -86,7 +103,8 @@ def _live_batch() -> Iterator[Batch]:
 
 
 def _ready() -> QuerySet[ScoredParcel]:
-    return ScoredParcel.objects.filter(parcel__brought_by=None, parcel__withdrawal=None)
+    live = ScoredParcel.objects.filter(parcel__brought_by=None, parcel__withdrawal=None)
+    return live.filter(Q(failed_at=None) | Q(failed_at__lt=clock.now() - _RETRY_AFTER))
 
 
 def _admit(batch: Batch, parcel_ids: list[int]) -> None:

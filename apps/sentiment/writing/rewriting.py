@@ -18,7 +18,7 @@ from apps.documents.models import Parcel
 from apps.sentiment import editions
 from apps.sentiment.models import Batch, Change, Edition, RescoringPart, ScoredParcel
 from apps.sentiment.storage import batches, changes, coverage, mentions, neighbours, revisions
-from apps.sentiment.writing import arrivals, extraction, merging, rescoring, scoring, settling, withdrawing
+from apps.sentiment.writing import arrivals, extraction, merging, recovery, rescoring, scoring, settling, withdrawing
 from apps.sentiment.writing.locking import series_lock, step
 
 _AT_ONCE = 30_000
@@ -128,6 +128,7 @@ def _write(batch: Batch, report: Callable[[str], None]) -> None:
         if merging.take_in_live_batches(batch) <= _FEW_LEFT:
             break
     with series_lock():
+        last = recovery.newest_batch()
         merging.take_in_live_batches(batch)
         with step():
             _record_coverage(batch)
@@ -135,7 +136,7 @@ def _write(batch: Batch, report: Callable[[str], None]) -> None:
                 batches.track_coins(list(editions.coins_of(batch.edition)), batch.pk)
             batch.base = None
             batch.save(update_fields=["base"])
-        batches.stamp_whole()
+        batches.stamp(batch, last.visible_at if last else None)
 
 
 def _write_days(batch: Batch, previous: Edition) -> None:
@@ -216,8 +217,7 @@ def _record_coverage(batch: Batch) -> None:
 
 def _tidy(batch: Batch) -> None:
     """What can wait until the batch is visible."""
-    with series_lock():
-        batches.stamp_whole()
+    recovery.newest_batch()
     for changed in changes.of_batch(batch.pk) if batch.merged else ():
         with step():
             revisions.mark_replaced(batch.pk, changed.buckets)
