@@ -58,3 +58,29 @@ def test_what_would_join_wrongly_is_refused():
     ]:
         with pytest.raises(ValueError, match=message):
             means(*arguments)
+
+
+def days(coin, volumes, means):
+    starts = pd.date_range("2024-03-04", periods=len(volumes), freq="D", tz="UTC")
+    ends = starts + pd.Timedelta("1D")
+    columns = {"coin": coin, "status": "closed", "end": ends, "usable_at": ends, "volume": volumes, "mean": means}
+    return pd.DataFrame(columns, starts).assign(zscore=1.0)
+
+
+def test_a_longer_candle_gets_its_whole_period_as_far_as_it_was_usable():
+    table = days("BTC", [30, 10, 0, 0, 0, 0, 3, 5, 2], [0.5, -0.5, None, None, None, None, 0, 1, -1])
+    table.loc[table.index[7], "usable_at"] += pd.Timedelta("7D")
+    weeks = pd.DataFrame({"date": pd.date_range("2024-03-04", periods=3, freq="7D")})
+    joined = join_candles(weeks, table, "1w")
+    assert joined["sentiment_volume"].fillna(-1).tolist() == [43, 2, -1]
+    assert joined["sentiment_mean"][:2].tolist() == pytest.approx([10 / 43, -1])
+    assert joined["sentiment_zscore"].isna().all()
+
+
+@pytest.mark.parametrize("timeframe", ["1d", "1w"])
+def test_candles_get_their_own_coins_sentiment(timeframe):
+    btc, eth = days("BTC", [1], [0.5]), days("ETH", [1], [-0.5])
+    candles = pd.DataFrame({"date": btc.index[0], "coin": ["ETH", "SOL", "BTC"]})
+    assert means(candles, pd.concat([btc, eth]), timeframe) == [-0.5, -1, 0.5]
+    with pytest.raises(ValueError, match="different coins"):
+        means(candles[:1], btc, timeframe)

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 import pandas as pd
 
 from cryptosent_client.frames import TIME
+
+_COUNTS = ("volume", "raw_volume", "positive", "neutral", "negative", "matches")
+_MEANS = ("mean", "weighted")
 
 
 def join_candles(
@@ -17,33 +21,75 @@ def join_candles(
     prefix: str = "sentiment_",
     max_age: str | timedelta | None = "1d",
 ) -> pd.DataFrame:
-    """A copy of `candles`, each with the newest row of `series` that was usable when the candle closed.
+    """A copy of `candles`, each with what `series` said of it that was usable when the candle closed.
 
     A candle opens at its `date` column, as in Freqtrade, or else at its index, and closes `timeframe` later ("5m",
-    "1h", "1d"). Times with no zone are UTC. `series` is one coin's sentiment, best with vintage="first", or its
-    forecasts. A row is carried forward for at most `max_age` after it became usable.
+    "1h", "1d"). Times with no zone are UTC. `series` is sentiment, best with vintage="first", or forecasts. Where both
+    have a `coin` column, they are joined by it. A row is carried forward for at most `max_age` after it became usable.
+
+    A candle longer than the series' buckets gets a whole period of them: counts are added up, means are weighted by
+    volume, and a z-score is NaN. Ask for the candles' own interval to have exact means and z-scores.
     """
-    if "coin" in series and series["coin"].nunique() > 1:
-        raise ValueError('The series has several coins. Join one at a time: series[series["coin"] == "BTC"].')
     if "usable_at" not in series:
         raise ValueError("The series needs a usable_at column, as sentiment and forecasts have.")
     opens = candles.get("date", candles.index)
     if len(opens) and pd.api.types.is_numeric_dtype(opens):
         raise ValueError("The candles need their opening times, in a date column or as their index.")
-    closes = pd.DataFrame({"at": _times(opens) + _duration(timeframe)}).sort_values("at")
+    length = _duration(timeframe)
+    closes = pd.DataFrame({"at": _times(opens) + length, "coin": _coins(candles, series)}).sort_values("at")
 
     # An open bucket is not final, and a gap was never usable.
     rows = series[series["status"] == "closed"] if "status" in series else series
-    known = rows[list(columns)].add_prefix(prefix).reset_index(drop=True)
-    names = list(known.columns)
-    known = known.assign(at=_times(rows["usable_at"]), about=_times(rows.index)).dropna(subset="at")
-    known = known.sort_values(["at", "about"])
-    # Late word of an old bucket must not displace a newer one.
-    known = known[known["about"] == known["about"].cummax()]
-
+    known = rows[list(columns)].reset_index(drop=True)
+    known = known.assign(at=_times(rows["usable_at"]), about=_times(rows.index), coin=_coins(rows, candles))
+    known = known.dropna(subset="at").sort_values(["at", "about"])
     tolerance = None if max_age is None else _duration(max_age)
-    joined = pd.merge_asof(closes, known, on="at", tolerance=tolerance).set_axis(closes.index).sort_index()
-    return candles.assign(**{name: joined[name].array for name in names})
+    has_buckets = {"status", "end", "volume"} <= set(rows) and len(rows)
+    if has_buckets and _times(rows["end"])[0] - _times(rows.index)[0] < length:
+        known["_volume"] = rows["volume"].reset_index(drop=True)
+        joined = _whole_periods(closes, known, length, columns)
+    else:
+        joined = _newest(closes, known, tolerance)
+    return candles.assign(**{prefix + name: joined[name].sort_index().array for name in columns})
+
+
+def _coins(table: pd.DataFrame, other: pd.DataFrame) -> Any:
+    """What to join by: nothing, unless both tables name their coins."""
+    if "coin" in table and "coin" in other:
+        if len(table) and len(other) and not table["coin"].isin(other["coin"]).any():
+            raise ValueError("The candles and the series are of different coins. To join them, drop one's coin column.")
+        return pd.array(table["coin"], "string")
+    if "coin" in table and table["coin"].nunique() > 1:
+        raise ValueError('One table has several coins, and the other no coin column. Take one: t[t["coin"] == "BTC"].')
+    return pd.array([""] * len(table), "string")
+
+
+def _newest(closes: pd.DataFrame, known: pd.DataFrame, tolerance: pd.Timedelta | None) -> pd.DataFrame:
+    # Late word of an old bucket must not displace a newer one.
+    known = known[known["about"] == known.groupby("coin")["about"].cummax()]
+    return pd.merge_asof(closes, known, on="at", by="coin", tolerance=tolerance).set_axis(closes.index)
+
+
+def _whole_periods(
+    closes: pd.DataFrame, known: pd.DataFrame, length: pd.Timedelta, columns: Sequence[str]
+) -> pd.DataFrame:
+    """The buckets that lie in a candle and were usable when it closed."""
+    opens = closes.drop_duplicates().rename(columns={"at": "close"}).assign(about=lambda table: table["close"] - length)
+    placed = pd.merge_asof(known.sort_values("about"), opens, on="about", by="coin")
+    placed = placed[(placed["about"] < placed["close"]) & (placed["at"] <= placed["close"])]
+    candle = [placed["close"], placed["coin"]]
+    by_candle, found = placed.groupby(candle), {}
+    for name in columns:
+        if name in _COUNTS:
+            found[name] = by_candle[name].sum(min_count=1)
+        elif name in _MEANS:
+            weight = placed["_volume"].where(placed[name].notna())
+            found[name] = (placed[name] * weight).groupby(candle).sum() / weight.groupby(candle).sum()
+        else:
+            found[name] = by_candle[name].last()
+    if "zscore" in found:
+        found["zscore"] *= float("nan")
+    return pd.DataFrame(found).reindex(pd.MultiIndex.from_frame(closes)).set_axis(closes.index)
 
 
 def _times(values: pd.Series | pd.Index) -> pd.DatetimeIndex:
