@@ -14,6 +14,7 @@ SCHEDULE = {
         Job("score", "apps.sentiment.writing.publishing.score_and_publish", every=SECOND / 2, exclusive=False),
         Job("publish", "apps.sentiment.writing.publishing.keep_publishing", every=SECOND, exclusive=False),
         Job("rewrite", "apps.sentiment.writing.workers.rewrite_when_due", every=SECOND, exclusive=False),
+        Job("stories", "apps.stories.grouping.group_waiting", every=SECOND / 2, exclusive=False),
         Job("uploads", "apps.uploads.job.import_waiting", every=2 * SECOND),
         Job("discard_imports", "apps.documents.imports.discard_abandoned", every=HOUR),
         Job("withdraw", "apps.documents.imports.withdraw_pending", every=2 * SECOND),

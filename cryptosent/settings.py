@@ -107,6 +107,7 @@ INSTALLED_APPS = [
     "apps.alerts",
     "apps.forecasts",
     "apps.concepts",
+    "apps.stories",
     "apps.insights",
     "apps.uploads",
     "apps.teaching",
@@ -201,7 +202,7 @@ if PUBLIC_URL.startswith("https://"):
 
 CORS_ALLOWED_ORIGINS: list[str] = setting("CORS_ORIGINS", items, "")
 CORS_URLS_REGEX = r"^/(api/v1/|graphql)"
-CORS_ALLOW_HEADERS = ["authorization", "content-type", "if-none-match"]
+CORS_ALLOW_HEADERS = ["authorization", "content-type", "if-none-match", "last-event-id"]
 CORS_EXPOSE_HEADERS = ["etag", "link", "retry-after", "ratelimit-limit", "ratelimit-remaining", "ratelimit-reset"]
 CORS_EXPOSE_HEADERS += ["work-cost", "work-remaining"]
 

@@ -40,6 +40,7 @@ def _installed(request):
     from apps.accounts import usage
     from apps.api import replies
     from apps.core import setup, sql
+    from apps.screener import selectors as screener
 
     # Django knows nothing of the word index, so its flush leaves it.
     postgres = sql.is_postgres()
@@ -51,6 +52,7 @@ def _installed(request):
     with seeding_only(FIRST_FORTY):
         setup.seed()
     replies.forget()
+    screener.forget()
     counters.forget()
     usage._unsaved.clear()
     yield

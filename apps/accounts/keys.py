@@ -6,7 +6,6 @@ import secrets
 from typing import NamedTuple
 
 from django.conf import settings
-from django.http import HttpRequest
 
 from apps.accounts.models import ApiKey, Scope
 from apps.core import clock, sql
@@ -45,8 +44,8 @@ def issue(key: ApiKey) -> str:
     return text
 
 
-def bearer_token(request: HttpRequest) -> str:
-    scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+def bearer_token(authorization: str) -> str:
+    scheme, _, token = authorization.partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
 

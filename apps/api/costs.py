@@ -14,6 +14,7 @@ BATCHED = 10
 """Of handing one coin its rows, which were read once for all the coins listed."""
 COIN_LIST = 10_000
 COIN_EDIT = 25_000
+STORIES = SCREENER = 10_000
 DOCUMENT_SAMPLE = 25_000
 """Drivers and trending read thousands of documents, however few values they return."""
 LEXICON_TERMS = 25_000
@@ -27,7 +28,7 @@ ANALYSIS = 400_000
 """Topics and causality take seconds."""
 
 _CHARACTER, _EXPLAINED, _TREES = 0.25, 10, 7
-_POSTED_DOCUMENT = 25
+_POSTED_DOCUMENT, _EXPORTED_DOCUMENT = 25, 11
 
 
 def of(cost: Cost, arguments: Mapping[str, Any]) -> int:
@@ -45,3 +46,13 @@ def of_scoring(request: Mapping[str, Any]) -> int:
 
 def of_posting(request: Mapping[str, Any]) -> int:
     return READ + _POSTED_DOCUMENT * len(request["documents"])
+
+
+def of_listing(query: Mapping[str, Any]) -> int:
+    """No index holds these filters, so a rare match is a long walk."""
+    walked = ("label", "events", "languages", "spam", "copy", "min_score", "max_score", "minScore", "maxScore")
+    return DOCUMENT_SAMPLE if any(query.get(name) is not None for name in walked) else READ
+
+
+def of_exporting(query: Mapping[str, Any]) -> int:
+    return DOCUMENT_SAMPLE + _EXPORTED_DOCUMENT * query["limit"]

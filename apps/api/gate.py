@@ -1,4 +1,4 @@
-"""The one way into REST and GraphQL: key, rate limit, size limit and reply cache."""
+"""The one way into REST, GraphQL and MCP: key, rate limit, size limit and reply cache."""
 
 from collections.abc import Callable
 from typing import Any
@@ -26,7 +26,17 @@ def wants_explorer(request: HttpRequest) -> bool:
 
 def needs_key(request: HttpRequest) -> bool:
     path = request.path_info.rstrip("/")
-    return path.startswith("/api/v1/") or (path == "/graphql" and not wants_explorer(request))
+    return path.startswith("/api/v1/") or path == "/mcp" or (path == "/graphql" and not wants_explorer(request))
+
+
+def count_request(caller: keys.Caller, *, is_new: bool = True) -> tuple[int, int]:
+    """The requests that a limited key has made in this minute, and the seconds left of it."""
+    used = reset = 0
+    if caller.rate_limit is not None:
+        used, reset = counters.count(f"key:{caller.id}", window=WINDOW_SECONDS, amount=int(is_new))
+    if is_new:
+        usage.record(caller.id, refused=used > (caller.rate_limit or 0))
+    return used, reset
 
 
 class Gate:
@@ -37,7 +47,7 @@ class Gate:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         path = request.path_info.rstrip("/")
-        if path == "/graphql" or path.startswith("/api/"):
+        if path in ("/graphql", "/mcp") or path.startswith("/api/"):
             request.path_info = path
         if needs_key(request):
             try:
@@ -51,7 +61,7 @@ class Gate:
         return response
 
     def _admit(self, request: Any) -> HttpResponse:
-        key = keys.bearer_token(request)
+        key = keys.bearer_token(request.META.get("HTTP_AUTHORIZATION", ""))
         caller = request.caller = keys.authenticate(key)
         if caller is None:
             detail = (
@@ -62,16 +72,10 @@ class Gate:
             return response
         visit = request.visit = getattr(request, "visit", None) or Visit()
         is_new, visit.counted = not visit.counted, True
+        used, reset = count_request(caller, is_new=is_new)
         if caller.rate_limit is None:
-            if is_new:
-                usage.record(caller.id, refused=False)
             return self._answer(request)
-
-        used, reset = counters.count(f"key:{caller.id}", window=WINDOW_SECONDS, amount=int(is_new))
-        refused = is_new and used > caller.rate_limit
-        if is_new:
-            usage.record(caller.id, refused=refused)
-        if refused:
+        if is_new and used > caller.rate_limit:
             response = problems.problem(429, f"This key may make {caller.rate_limit} requests a minute.")
             response["Retry-After"] = reset
         else:
@@ -101,7 +105,7 @@ class Gate:
                 404: "There is no such route. See /api/docs.",
             }
             return problems.problem(response.status_code, details.get(response.status_code, "The request failed."))
-        if response.status_code != 200 or response.streaming:
+        if response.status_code != 200 or "no-store" in response.get("Cache-Control", ""):
             return response
         reply = replies.Reply(response)
         if key and request.cacheable:

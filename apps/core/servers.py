@@ -37,7 +37,9 @@ def check_pooler() -> None:
     ((ours,),) = sql.rows(backend)
     if ours == connection.connection.info.backend_pid:  # a pooler makes this number up
         return
-    with connection.Database.connect(**connection.get_connection_params()) as other:
+    import psycopg
+
+    with psycopg.connect(**connection.get_connection_params()) as other:
         # Its transaction stays open, and so holds whichever backend it was given.
         ((theirs,),) = other.execute(backend).fetchall()
         if theirs == ours or any(sql.rows(backend)[0][0] != ours for _ in range(5)):

@@ -23,6 +23,7 @@ from apps.markets.coins import coin_ids
 from apps.markets.exchanges import Ticker
 from apps.sentiment.writing import publishing
 from apps.spreads import quotes
+from apps.stories import grouping
 
 NAME, CREDIT = "simulated", "Simulated data"
 FORECAST_DAYS = 110
@@ -46,6 +47,7 @@ def simulate(report: Callable[[str], None] = lambda _: None) -> None:
             market, first_run, min(max(progress.done_until, now // DAY * DAY - chatter.DAYS_BEFORE * DAY), now), now
         )
         publishing.catch_up(report)
+        grouping.catch_up()
         if new_hour:
             report("Reading concepts")
             updating.catch_up()

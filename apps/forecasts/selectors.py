@@ -53,8 +53,11 @@ _WORKED_OUT = ("coin", "day", "skill", "end", "record")
 _STORED = [name for name in ForecastRow.__annotations__ if name not in _WORKED_OUT]
 
 
-def newest_forecasts(ids: Iterable[int], *, target: str, horizon: str) -> QuerySet[Forecast]:
+def newest_forecasts(
+    ids: Iterable[int], *, target: str, horizon: str, issued_by: datetime | None = None
+) -> QuerySet[Forecast]:
     own = Forecast.objects.filter(coin=OuterRef("pk"), target=target, horizon=horizon)
+    own = own.filter(issued_at__lte=issued_by) if issued_by else own
     newest = Coin.objects.filter(pk__in=ids).values(newest=Subquery(own.order_by("-start").values("pk")[:1]))
     return Forecast.objects.filter(pk__in=newest)
 
@@ -75,6 +78,11 @@ def forecast_rows(
     for _, row in _rows(found.order_by("start")):
         by_coin[row["coin"]].append(row)
     return [row for rows in by_coin.values() for row in rows]
+
+
+def newest_rows(ids: Iterable[int], *, issued_by: datetime | None) -> list[ForecastRow]:
+    """Each coin's newest forecast of its price for a day, now or at some time."""
+    return [row for _, row in _rows(newest_forecasts(ids, target=PRICE, horizon=DAILY.name, issued_by=issued_by))]
 
 
 def newest_id() -> int:

@@ -15,7 +15,7 @@ from apps.operations.metrics import Metrics
 @never_cache
 def metrics(request: HttpRequest) -> HttpResponse:
     try:
-        return _refusal(keys.bearer_token(request)) or HttpResponse(
+        return _refusal(keys.bearer_token(request.META.get("HTTP_AUTHORIZATION", ""))) or HttpResponse(
             generate_latest(Metrics()), content_type=CONTENT_TYPE_LATEST
         )
     except (OperationalError, InterfaceError):

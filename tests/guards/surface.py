@@ -71,7 +71,9 @@ def graphql_calls():
         "Coin": 'query%s { coin(symbol: "BTC") { %s } }',
     }
     for type_name, kind in types.items():
-        for name, field in kind.fields.items() if is_object_type(kind) and type_name[0] != "_" else ():
+        for name, field in (
+            kind.fields.items() if is_object_type(kind) and type_name[0] != "_" and type_name != "Subscription" else ()
+        ):
             if field.extensions["strawberry-definition"].base_resolver:
                 declared = ", ".join(f"${one}: {_optional(argument)}" for one, argument in field.args.items())
                 passed = ", ".join(f"{one}: ${one}" for one in field.args)

@@ -30,7 +30,9 @@ def needed_scope(name):
 
 
 def pages():
-    return [route for route in routes() if route not in PUBLIC and not route.startswith(("/api/v1/", "/graphql"))]
+    return [
+        route for route in routes() if route not in PUBLIC and not route.startswith(("/api/v1/", "/graphql", "/mcp"))
+    ]
 
 
 def is_turned_away(reply):
@@ -46,6 +48,7 @@ def test_the_api_needs_a_key_and_takes_no_session(admin_client):
     calls = [(method, address(route)) for route, method, _ in rest_methods()] + [
         ("POST", "/graphql"),
         ("GET", "/graphql"),
+        ("POST", "/mcp"),
     ]
     assert len(calls) > 30
     for method, path in calls:

@@ -15,6 +15,7 @@ def send_examples(client, url):
     with Mock(lambda request: "") as receiver:
         ids = {"DELETE documents/{id}": {"id": client.get("documents").json()["results"][-1]["id"]}}
         ids["DELETE imports/{id}"] = {"id": client.get("imports").json()["results"][0]["id"]}
+        ids["GET stories/{id}"] = {"id": client.get("stories").json()["results"][0]["id"]}
         for name in sorted(operations, key=lambda name: name == "DELETE alerts/{id}"):
             method, path = name.split()
             operation = operations[name]
@@ -40,7 +41,7 @@ def record(responses, url):
     replies = {
         name: _shortened(orjson.loads(response.text.replace(url, "http://127.0.0.1:8000")))
         for name, response in responses.items()
-        if response.content
+        if "json" in response.headers.get("Content-Type", "") and response.content
     }
     lines = [b"  %s: %s" % (orjson.dumps(name), orjson.dumps(reply)) for name, reply in replies.items()]
     examples.REPLIES.write_bytes(b"{\n%s\n}\n" % b",\n".join(lines))

@@ -27,11 +27,11 @@ def taking(resolver: Callable[..., Any], query: type[Input], without: Sequence[s
     def resolve(self: Any, info: strawberry.Info, **sent: Any) -> Any:
         first = [self, *[info] * ("info" in own), *(sent.pop(name) for name in passed)]
         # Under a list of coins a field is resolved once for each, but checked once.
-        key = ("arguments", place(info))
-        if key not in info.context.loaded:
+        loaded, key = info.context.loaded, ("arguments", place(info))
+        if key not in loaded:
             valid = _checked(query, sent)
-            info.context.loaded[key] = {name: valid[name] for name in valid.keys() - {"format", *without}}
-        return resolver(*first, **info.context.loaded[key])
+            loaded[key] = {name: valid[name] for name in valid.keys() - {"format", *without}}
+        return resolver(*first, **loaded[key])
 
     parameters = [*signature(resolve).parameters.values()][:2] + [own[name] for name in passed]
     resolve.__signature__ = Signature([*parameters, *map(_parameter, declared, declared.values())])  # type: ignore[attr-defined]

@@ -10,13 +10,13 @@ from apps.api.rest.documents import DocumentQuery
 from apps.documents.deleting import delete_document
 from apps.documents.posting import Receipt, post_documents
 from apps.documents.sources import SourceRow, list_sources
-from apps.sentiment.reading import listing
+from apps.stories import documents
 
 
 class DocumentPage(TypedDict):
     """Pass `cursor` back for the next page."""
 
-    results: list[listing.DocumentRow]
+    results: list[documents.DocumentRow]
     cursor: str | None
 
 
@@ -27,11 +27,11 @@ class Query:
         """Sources and their health."""
         return list_sources()
 
-    @kit.field(DocumentPage, query=DocumentQuery, size=kit.limit)
-    def documents(self, *, from_: Any, to: Any, **query: Any) -> Any:
+    @kit.field(DocumentPage, query=DocumentQuery, size=kit.limit, cost=costs.of_listing)
+    def documents(self, **query: Any) -> Any:
         """Documents with their scores, newest first."""
-        page = listing.find_documents(start=from_, end=to, **query)
-        return DocumentPage(results=page.rows, cursor=page.cursor)
+        rows, cursor = documents.find_documents(**query)
+        return DocumentPage(results=rows, cursor=cursor)
 
 
 @strawberry.type

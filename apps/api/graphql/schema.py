@@ -55,10 +55,12 @@ _TIMES: Any = {
     for kind, name in ((datetime, "DateTime"), (date, "Date"))
 }
 
+CONFIG = StrawberryConfig(default_resolver=_member, scalar_map=_TIMES)
 schema = Schema(
     _merged("Query", coin.Query),
     _merged("Mutation"),
-    config=StrawberryConfig(default_resolver=_member, scalar_map=_TIMES),
+    _merged("Subscription"),
+    config=CONFIG,
     extensions=[
         lambda: MaxTokensLimiter(pricing.MAX_TOKENS),
         pricing.Limits,

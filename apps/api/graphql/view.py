@@ -46,7 +46,9 @@ def graphql(request: Any) -> HttpResponse:
     except Refusal as error:
         return problems.problem(error.status, str(error))
     except (MissingQueryError, CannotGetOperationTypeError, InvalidOperationTypeError):
-        return problems.problem(400, "Send a query that holds the operation named. Mutations need POST.")
+        return problems.problem(
+            400, "Send a query that holds the operation named. Mutations need POST, and subscriptions a WebSocket."
+        )
     reply: dict[str, Any] = {"data": result.data}
     if result.errors:
         if any(isinstance(error.original_error, OperationalError | InterfaceError) for error in result.errors):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiExample, OpenApiResponse, extend_schema
 from rest_framework.authentication import BaseAuthentication
@@ -53,15 +53,18 @@ def operation(
     status: int = 200,
     cacheable: bool = False,
     cost: Cost = costs.READ,
-) -> Callable[[Callable[..., Any]], Callable[..., HttpResponse]]:
+) -> Callable[[Callable[..., Any]], Callable[..., HttpResponseBase]]:
     """Decorate a view's method. It gets the valid query and body as keywords, and returns data of type `reply`.
 
+    A string as `reply` is the content type of a response that the method makes itself.
     `example` is a body that works. `cacheable` is for replies that depend on coins, candles and the series alone.
     `cost` is as in GraphQL: that of the call, to which the values returned are added.
     """
-    responses: dict[Any, Any] = (
-        {status: None} if reply is None else {(status, "application/json"): _described(reply, "Success")}
-    )
+    responses: dict[Any, Any] = {status: None}
+    if isinstance(reply, str):
+        responses = {(status, reply): _described(str if reply.startswith("text/") else bytes, "Success")}
+    elif reply is not None:
+        responses = {(status, "application/json"): _described(reply, "Success")}
     if "format" in query._declared_fields:
         responses[status, "text/csv"] = _described(str, "Success")
     for code in ("4XX", "503"):
@@ -69,7 +72,7 @@ def operation(
 
     width = _width(reply)
 
-    def decorate(method: Callable[..., Any]) -> Callable[..., HttpResponse]:
+    def decorate(method: Callable[..., Any]) -> Callable[..., HttpResponseBase]:
         @extend_schema(
             parameters=[query] if query._declared_fields else [],
             request=body,
@@ -78,14 +81,14 @@ def operation(
             examples=[OpenApiExample("Example", example, request_only=True)] if example else None,
         )
         @wraps(method)
-        def view(self: Any, request: Any, **path: Any) -> HttpResponse:
+        def view(self: Any, request: Any, **path: Any) -> HttpResponseBase:
             request.auth.require(scope)
             arguments = _valid(query, _parameters(request, query)) | (_valid(body, request.data) if body else {})
             as_csv = arguments.pop("format", None) == "csv"
             allowance.charge(request._request, costs.of(cost, arguments) + row_count(arguments) * width)
             request._request.cacheable = cacheable
             data = method(self, request, **path, **arguments)
-            if isinstance(data, HttpResponse):
+            if isinstance(data, HttpResponseBase):
                 return data
             if data is None:
                 return HttpResponse(status=status)

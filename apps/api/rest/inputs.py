@@ -21,7 +21,8 @@ class Input(serializers.Serializer):
     def __init_subclass__(cls) -> None:
         for field in cls._declared_fields.values():
             if isinstance(field, serializers.ChoiceField):
-                field.error_messages["invalid_choice"] = f"Choose from: {', '.join(map(str, field.choices))}."
+                message = f"Choose from: {', '.join(map(str, field.choices))}."
+                field.error_messages = {**field.error_messages, "invalid_choice": message}
 
     def get_fields(self) -> dict[str, serializers.Field]:
         fields = {}

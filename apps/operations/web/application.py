@@ -4,9 +4,12 @@ Django's own handler would start a thread, and so open a database connection, fo
 """
 
 import asyncio
+import signal
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, cached_property, partial
 from io import BytesIO
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django.conf import settings
 from django.core import signals
@@ -23,6 +26,7 @@ from apps.core.request_checks import TOO_LARGE
 from apps.operations.web import transfer
 from apps.operations.web.pools import Pool
 from apps.operations.web.transfer import Message, Receive, Send
+from apps.stream.hub import hub
 
 
 class Request(ASGIRequest):
@@ -44,9 +48,21 @@ class Application(ASGIHandler):
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:  # type: ignore[override]
         with suppress(Abandoned, RequestAborted, TimeoutError):
-            await self._serve(scope, receive, transfer.impatient(send))
+            if scope["type"] == "http":
+                await self._serve(scope, receive, transfer.impatient(send))
+            elif scope["path"].rstrip("/") == "/graphql":
+                await self._subscriptions(scope, receive, transfer.impatient(send))
+            else:
+                await send({"type": "websocket.close"})
+
+    @cached_property
+    def _subscriptions(self) -> Any:
+        from apps.api.graphql.websocket import Subscriptions
+
+        return Subscriptions(lambda client, function: self._quick.run(client, _with_database, function))
 
     async def _serve(self, scope: Message, receive: Receive, send: Send) -> None:
+        response: Any
         head, response = self.create_request(scope, BytesIO())
         if head is not None:
             try:
@@ -55,7 +71,11 @@ class Application(ASGIHandler):
                 response = problems.problem(408, "The request's body came too slowly.")
             except (OperationalError, InterfaceError):
                 response = problems.unavailable()
-        await self.send_response(response, send)  # type: ignore[arg-type]
+        if response.streaming:
+            _end_streams_on_signal()
+            await transfer.unless_gone(self.send_response(response, send), receive)
+        else:
+            await self.send_response(response, send)
 
     async def _answer(self, head: Any, receive: Receive) -> HttpResponseBase:
         is_api = needs_key(head)
@@ -63,7 +83,7 @@ class Application(ASGIHandler):
         client = head.META.get("HTTP_AUTHORIZATION") if is_api else client_address(head)
         stated = head.META.get("CONTENT_LENGTH", "")
         length = int(stated) if stated.isdecimal() else 0
-        if length > transfer.IN_MEMORY and length > await pool.run(client, _largest_body, head):
+        if length > transfer.IN_MEMORY and length > await pool.run(client, _with_database, transfer.largest_body, head):
             if not is_api:
                 return HttpResponse(TOO_LARGE, "text/plain; charset=utf-8", 413)
             length = 0  # the gate refuses it by its headers
@@ -83,7 +103,7 @@ class Application(ASGIHandler):
         visit.check_wanted()
         signals.request_started.send(sender=type(self), scope=scope)
         body.seek(0)
-        request = Request(scope, _KeptOpen(body))
+        request = Request(scope, cast(IO[bytes], _KeptOpen(body)))
         request.visit = visit
         response: Any = self.get_response(request)
         try:
@@ -101,6 +121,18 @@ class _KeptOpen:
         self.read, self.readline, self.close = body.read, body.readline, lambda: None
 
 
-def _largest_body(request: Any) -> int:
+def _with_database(function: Callable[..., Any], *arguments: Any) -> Any:
     close_old_connections()
-    return transfer.largest_body(request)
+    return function(*arguments)
+
+
+@cache
+def _end_streams_on_signal() -> None:
+    """The server waits for open replies before it stops, and a stream has no end of its own."""
+
+    def end_streams(stop_server: Any, *arguments: Any) -> None:
+        hub.is_closing = True
+        stop_server(*arguments)
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, partial(end_streams, signal.getsignal(number)))

@@ -1,7 +1,7 @@
 """Reading a request's body and sending its reply. Neither holds a thread, so a slow client costs only its socket."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from importlib import import_module
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -17,7 +17,7 @@ from apps.uploads.size_limit import MAX_UPLOAD
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
+Send = Callable[[Any], Awaitable[None]]
 
 IN_MEMORY = 2**16
 PATIENCE_SECONDS = 30
@@ -27,7 +27,11 @@ SLOWEST_BYTES_A_SECOND = 10_000
 def largest_body(request: Any) -> int:
     """What this sender may send. It reads the database, and is asked before any of a large body is stored."""
     if needs_key(request):
-        return settings.DATA_UPLOAD_MAX_MEMORY_SIZE if keys.authenticate(keys.bearer_token(request)) else 0
+        return (
+            settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+            if keys.authenticate(keys.bearer_token(request.META.get("HTTP_AUTHORIZATION", "")))
+            else 0
+        )
     session_key = request.COOKIES.get(settings.SESSION_COOKIE_NAME, "").replace("\0", "")
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
     return MAX_UPLOAD + IN_MEMORY if get_user(request).is_staff else MAX_FORM
@@ -52,6 +56,17 @@ async def read_body(receive: Receive, length: int) -> IO[bytes]:
 async def until_gone(receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass
+
+
+async def unless_gone(work: Coroutine[Any, Any, None], receive: Receive) -> None:
+    """Do the work, and cancel it if the client leaves."""
+    tasks = [asyncio.create_task(work), asyncio.create_task(until_gone(receive))]
+    try:
+        for done in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
+            done.result()
+    finally:
+        for task in tasks:
+            task.cancel()
 
 
 def impatient(send: Send) -> Send:

@@ -1,8 +1,9 @@
 """Published documents with their scores, newest first."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple, TypedDict
@@ -77,10 +78,11 @@ def find_documents(
     source: str | None = None,
     cursor: str | None = None,
     limit: int = PAGE_SIZE,
+    batch: int | None = None,
+    only: Iterable[int] | None = None,
+    **filters: Any,
 ) -> DocumentPage:
-    """Documents that mention any of the coins and match the search `q`."""
-    if not 1 <= limit <= MAX_PAGE_SIZE:
-        raise Invalid(f"The limit must be from 1 to {MAX_PAGE_SIZE}.", field="limit")
+    """Documents that mention any of the coins and match the search `q`. `filters` hold for the coin's mention."""
     if start and end and start > end:
         raise Invalid("`from` must not be later than `to`.", field="from")
     low = clock.epoch(start) if start else 0
@@ -90,12 +92,14 @@ def find_documents(
             raise Invalid("This is not a cursor from an earlier page.", field="cursor")
         before = min(before, (int(match[1]), int(match[2])))
     where = lists.Where(
-        batches.visible_batch(),
+        batches.visible_batch() if batch is None else batch,
         list(coin_ids(coins, market=True).values()) if coins else [MARKET_ID],
         kind_mask(kinds),
         _source_id(source),
         low,
         before,
+        _filters(**filters),
+        None if only is None else frozenset(only),
     )
     if q.strip():
         found, last = _search(where, parse_query(q), limit)
@@ -103,6 +107,36 @@ def find_documents(
         found = where.newest(limit + 1)
         found, last = found[:limit], found[limit - 1] if len(found) > limit else None
     return DocumentPage(document_rows([pk for _, pk in found], where.batch), last and f"{last[0]}-{last[1]}")
+
+
+def _filters(
+    *,
+    label: str | None = None,
+    events: Sequence[str] | None = None,
+    languages: Sequence[str] | None = None,
+    min_score: float | None = None,
+    max_score: float | None = None,
+    spam: bool | None = None,
+    copy: bool | None = None,
+) -> lists.Filters:
+    if languages and not all(re.fullmatch("[a-zA-Z]{2}", language) for language in languages):
+        raise Invalid("Give two-letter codes, such as en or zh.", field="languages")
+    return lists.Filters(
+        [code for code, name in LABELS.items() if name == label] if label else None,
+        [EVENTS.index(event) for event in checked_events(events)] if events else None,
+        [language.lower() for language in languages] if languages else None,
+        # Rounded first, so that a bound equal to a printed score takes it in.
+        None if min_score is None else math.ceil(round(min_score * SCORE_UNIT, 6)),
+        None if max_score is None else math.floor(round(max_score * SCORE_UNIT, 6)),
+        spam,
+        copy,
+    )
+
+
+def checked_events(events: Sequence[str]) -> set[str]:
+    if not (found := {event.lower() for event in events}) <= set(EVENTS):
+        raise Invalid(f"Choose from: {', '.join(EVENTS)}.", field="events")
+    return found
 
 
 def _source_id(name: str | None) -> int | None:
@@ -126,7 +160,7 @@ def _search(where: lists.Where, query: Query, limit: int) -> tuple[list[tuple[in
 
 
 def _candidates(where: lists.Where, query: Query) -> Iterator[tuple[tuple[int, int], str]]:
-    newest = where._replace(source=None, kinds=kind_mask(None)).newest(1)
+    newest = where._replace(source=None, kinds=kind_mask(None), filters=lists.Filters()).newest(1)
     oldest = selections.first_time(MARKET_ID) or 0
     for ids in search.newest_first(query.required, max(where.low, oldest), newest[0][0] + 1) if newest else ():
         places = iter(where.newest(len(ids), ids))

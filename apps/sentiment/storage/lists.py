@@ -20,6 +20,35 @@ DOCUMENT_COLUMNS = (
 # instead of looking up the few documents that it was given.
 
 
+class Filters(NamedTuple):
+    """Conditions on a mention, in the table's units. None is no condition."""
+
+    labels: Sequence[int] | None = None
+    events: Sequence[int] | None = None
+    languages: Sequence[str] | None = None
+    lowest: int | None = None
+    highest: int | None = None
+    spam: bool | None = None
+    copy: bool | None = None
+
+    def sql(self) -> tuple[str, list[Any]]:
+        condition, parameters = "", list[Any]()
+        for column, among in (("label", self.labels), ("event", self.events), ("language", self.languages)):
+            if among is not None:
+                condition += f" AND m.{column} IN ({', '.join(['%s'] * len(among))})"
+                parameters += among
+        for test, value in (
+            ("score >=", self.lowest),
+            ("score <=", self.highest),
+            ("spam =", self.spam),
+            ('"copy" =', self.copy),
+        ):
+            if value is not None:
+                condition += f" AND m.{test} %s"
+                parameters.append(value)
+        return condition, parameters
+
+
 class Where(NamedTuple):
     batch: int
     coins: list[int]
@@ -27,16 +56,22 @@ class Where(NamedTuple):
     source: int | None
     low: int
     before: tuple[int, int]
+    filters: Filters = Filters()
+    only: frozenset[int] | None = None
+    """Ids, out of which alone to choose."""
 
     def newest(self, limit: int, ids: Sequence[int] | None = None) -> list[tuple[int, int]]:
         """Times and ids, optionally out of `ids` only."""
         bounds, visible = [self.low, self.before[0], *self.before], mentions.visible(self.batch)
+        filtered, values = self.filters.sql()
+        if self.only is not None:
+            ids = list(self.only if ids is None else self.only.intersection(ids))
         if ids is None and self.source is None:
             # One walk down the index for each coin: asked for together, they would be sorted whole.
             query = f"""SELECT published_at, document_id FROM sentiment_mention m WHERE coin = %s AND {OF_KINDS}
-                AND published_at BETWEEN %s AND %s AND (published_at, document_id) < (%s, %s) AND {visible}
+                AND published_at BETWEEN %s AND %s AND (published_at, document_id) < (%s, %s) AND {visible}{filtered}
                 ORDER BY published_at DESC, document_id DESC LIMIT %s"""
-            found = {row for coin in self.coins for row in sql.rows(query, [coin, self.kinds, *bounds, limit])}
+            found = {row for coin in self.coins for row in sql.rows(query, [coin, self.kinds, *bounds, *values, limit])}
             return heapq.nlargest(limit, found)
         narrow: dict[str, Any] = {}
         if self.source is not None:
@@ -47,9 +82,9 @@ class Where(NamedTuple):
             f"""SELECT published_at, id FROM {DOCUMENTS} d WHERE {" AND ".join(narrow)}
                 AND published_at BETWEEN %s AND %s AND (published_at, id) < (%s, %s) AND EXISTS (
                     SELECT 1 FROM sentiment_mention m WHERE document_id = d.id AND {OF_KINDS}
-                    AND {sql.among("coin + 0")} AND {visible})
+                    AND {sql.among("coin + 0")} AND {visible}{filtered})
                 ORDER BY published_at DESC, id DESC LIMIT %s""",
-            [*narrow.values(), *bounds, self.kinds, sql.integers(self.coins), limit],
+            [*narrow.values(), *bounds, self.kinds, sql.integers(self.coins), *values, limit],
         )
 
 

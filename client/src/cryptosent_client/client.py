@@ -2,13 +2,16 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
 
 from cryptosent_client import frames
+from cryptosent_client.exporting import write_parquet
 from cryptosent_client.frames import frame
+from cryptosent_client.streaming import Event, follow
 from cryptosent_client.transport import Transport
 
 Names = str | Iterable[str] | None
@@ -18,7 +21,7 @@ Json = dict[str, Any]
 
 # Within what the server takes in one request.
 _BATCH_ROWS, _BATCH_CHARACTERS = 1_000, 1_500_000
-_DOCUMENTS_A_PAGE = 500
+_DOCUMENTS_A_PAGE, _COINS_A_PAGE = 500, 2_000
 
 
 class Client:
@@ -105,6 +108,32 @@ class Client:
         """How forecasts have done, live and in backtests."""
         return frame(self._pages("forecasts/scorecard", coins=coins, target=target))
 
+    # The live feed
+
+    def screener(
+        self, window: str = "24h", *, sort: str = "-volume", limit: int | None = None, **filters: Any
+    ) -> pd.DataFrame:
+        """A row for each coin, indexed by `coin`. The filters are coins, as_of, and bounds such as min_volume."""
+        pages = self._pages(
+            "screener", window=window, sort=sort, limit=min(limit or _COINS_A_PAGE, _COINS_A_PAGE), **filters
+        )
+        return frame(pages, frames.SCREENER, limit=limit).set_index("coin")
+
+    def stories(
+        self, coins: Names = None, start: Time = None, end: Time = None, *, limit: int | None = 1_000, **filters: Any
+    ) -> pd.DataFrame:
+        """The newest `limit` stories, or all with None. The other filters are events, sort and as_of."""
+        pages = self._pages(
+            "stories", start, end, coins=coins, limit=min(limit or _DOCUMENTS_A_PAGE, _DOCUMENTS_A_PAGE), **filters
+        )
+        return frame(pages, frames.STORIES, limit=limit)
+
+    def stream(
+        self, coins: Names = None, *, types: Names = None, interval: str = "1h", after: str | None = None
+    ) -> Iterator[Event]:
+        """Events as they happen. A broken connection is resumed, with nothing missed, for up to `max_wait` seconds."""
+        return follow(self._http, {"coins": coins, "types": types, "interval": interval}, after)
+
     # Texts
 
     def score(
@@ -129,11 +158,25 @@ class Client:
         kinds: Names = None,
         source: str | None = None,
         limit: int | None = 1_000,
+        **filters: Any,
     ) -> pd.DataFrame:
-        """The newest `limit` documents, or all with None, indexed by `published_at`. `q` searches their text."""
+        """The newest `limit` documents, or all with None, indexed by `published_at`. `q` searches their text.
+
+        The other filters are label, min_score, max_score, events, languages, story, spam, copy and as_of.
+        """
         size = min(limit or _DOCUMENTS_A_PAGE, _DOCUMENTS_A_PAGE)
-        pages = self._pages("documents", start, end, coins=coins, q=q, kinds=kinds, source=source, limit=size)
+        pages = self._pages(
+            "documents", start, end, coins=coins, q=q, kinds=kinds, source=source, limit=size, **filters
+        )
         return frame(pages, frames.DOCUMENTS, index="published_at", limit=limit)
+
+    def export_documents(
+        self, path: str | Path, coins: Names = None, start: Time = None, end: Time = None, **filters: Any
+    ) -> int:
+        """Write documents to a Parquet file, and say how many. It filters as `documents` does, and needs pyarrow."""
+        return write_parquet(
+            self._http.files("documents/export", {"coins": coins, "from": start, "to": end, **filters}), Path(path)
+        )
 
     def post_documents(self, source: str, documents: pd.DataFrame | Iterable[Mapping[str, Any]]) -> Json:
         """Store documents, however many. Returns `created`, `duplicates`, and `errors` by each bad row's position."""

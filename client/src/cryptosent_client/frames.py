@@ -7,7 +7,17 @@ from typing import Any
 import pandas as pd
 
 TIME = "datetime64[ns, UTC]"
-_TIME_NAMES = ("start", "end", "day", "cutoff", "first_day", "last_day", "embeddings_trained_until")
+_TIME_NAMES = (
+    "start",
+    "end",
+    "day",
+    "cutoff",
+    "first_day",
+    "last_day",
+    "first_seen",
+    "last_seen",
+    "embeddings_trained_until",
+)
 _LAGS = ("leads_at", "follows_at")
 
 
@@ -33,9 +43,17 @@ FORECASTS = _columns(
 DOCUMENTS = _columns(
     object="source external_id kind title text url language event label coins",
     time="published_at ingested_at",
-    float="likes reposts comments comment_likes upvote_ratio score weight",
+    float="likes reposts comments comment_likes upvote_ratio score weight story",
     int="id",
     bool="spam copy erased",
+)
+STORIES = _columns(
+    object="title event coins languages", time="first_seen last_seen", float="score", int="id documents sources"
+)
+SCREENER = _columns(
+    object="coin",
+    time="start end price_at",
+    float="mean change zscore volume volume_change dominance coverage price price_change p_up",
 )
 CONCEPT_DOCUMENTS = _columns(object="source title text url", time="published_at", float="score", int="id")
 SCORES = _columns(
@@ -77,7 +95,9 @@ def frame(
 
 
 def is_time(name: str) -> bool:
-    return name in _TIME_NAMES or (name.endswith("_at") and name not in _LAGS)
+    return name.removeprefix("forecast_").removeprefix("story_") in _TIME_NAMES or (
+        name.endswith("_at") and name not in _LAGS
+    )
 
 
 def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:

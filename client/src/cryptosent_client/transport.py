@@ -24,7 +24,7 @@ class Transport:
         if not (key.isascii() and key.isprintable()):
             raise ValueError("The key holds characters that no key has.")
         self.url = url.rstrip("/").removesuffix("/api/v1")
-        self._key, self._timeout, self._max_wait = key, timeout, max_wait
+        self._key, self._timeout, self.max_wait = key, timeout, max_wait
         self._session = requests.Session()
         # As a plain header, the key would be replaced by any login that ~/.netrc has for the host.
         self._session.auth = self._sign
@@ -37,17 +37,22 @@ class Transport:
         self._session.close()
 
     def request(self, method: str, path: str, query: Mapping[str, Any] | None = None, body: Any = None) -> Any:
-        """A 503 is waited out only for GET, since a write may have half happened."""
+        return self._read(self.open(method, path, query, body))
+
+    def open(
+        self, method: str, path: str, query: Mapping[str, Any] | None = None, body: Any = None, *, stream: bool = False
+    ) -> requests.Response:
+        """A response of success. A 503 is waited out only for GET, since a write may have half happened."""
         params = {name: _parameter(value) for name, value in (query or {}).items() if value is not None}
         data = None if body is None else json.dumps(body, default=_plain, allow_nan=False)
         waited = 0
         while True:
-            response = self._send(method, path, params, data)
+            response = self._send(method, path, params, data, stream)
             asked = response.headers.get("Retry-After", "")
             pause = max(int(asked), 1) if asked.isdecimal() else 5
             busy = response.status_code == 429 or (response.status_code == 503 and method == "GET")
-            if not busy or waited + pause > self._max_wait:
-                return self._read(response)
+            if not busy or waited + pause > self.max_wait:
+                return self._checked(response)
             logger.info("The server answered %s; waiting %s s.", response.status_code, pause)
             sleep(pause)
             waited += pause
@@ -58,10 +63,19 @@ class Transport:
             yield page
             if not page.get("next"):
                 return
-            # Only the link's query is used: behind a proxy its host may be wrong, and the key must go nowhere else.
-            query = dict(parse_qsl(urlsplit(page["next"]).query))
+            query = _query_of(page["next"])
 
-    def _send(self, method: str, path: str, params: dict[str, str], data: str | None) -> requests.Response:
+    def files(self, path: str, query: Mapping[str, Any]) -> Iterator[bytes]:
+        while True:
+            response = self.open("GET", path, query)
+            yield response.content
+            if "next" not in response.links:
+                return
+            query = _query_of(response.links["next"]["url"])
+
+    def _send(
+        self, method: str, path: str, params: dict[str, str], data: str | None, stream: bool
+    ) -> requests.Response:
         try:
             return self._session.request(
                 method,
@@ -70,6 +84,7 @@ class Transport:
                 data=data,
                 headers={"Content-Type": "application/json"} if data else None,
                 timeout=self._timeout,
+                stream=stream,
                 allow_redirects=False,
             )
         except requests.Timeout as error:
@@ -77,23 +92,34 @@ class Transport:
         except requests.RequestException as error:
             raise Unreachable(f"Could not reach {self.url}. Is cryptosent running there? {error}") from error
 
-    def _read(self, response: requests.Response) -> Any:
-        status = response.status_code
-        if status == 204:
-            return None
+    def _checked(self, response: requests.Response) -> requests.Response:
         if response.is_redirect:
             raise Unreachable(f"{self.url} redirects to {response.headers['Location']}. Give the client that address.")
-        try:
-            reply = response.json()
-        except ValueError:
-            reply = None
-        if response.ok and isinstance(reply, dict):
-            return reply
         if response.ok:
-            raise Unreachable(f"{self.url} did not answer as a cryptosent server does.")
+            return response
+        status, reply = response.status_code, _json(response)
         problem = reply if isinstance(reply, dict) and "title" in reply else {}
         fields = {error["field"]: error["message"] for error in problem.get("errors", ())}
         raise _ERRORS.get(status, ApiError)(status, problem.get("detail") or f"{self.url} gave no reason.", fields)
+
+    def _read(self, response: requests.Response) -> Any:
+        if response.status_code == 204:
+            return None
+        if not isinstance(reply := _json(response), dict):
+            raise Unreachable(f"{self.url} did not answer as a cryptosent server does.")
+        return reply
+
+
+def _json(response: requests.Response) -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        return None
+
+
+def _query_of(link: str) -> dict[str, str]:
+    """Only a link's query is used: behind a proxy its host may be wrong, and the key must go nowhere else."""
+    return dict(parse_qsl(urlsplit(link).query))
 
 
 def _parameter(value: Any) -> str:
