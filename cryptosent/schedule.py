@@ -28,13 +28,15 @@ SCHEDULE = {
         Job("forget_terms", "apps.concepts.forgetting.forget", every=HOUR, queue="train"),
         Job("prune", "apps.sentiment.writing.pruning.prune", every=DAY),
         Job("teach", "apps.teaching.job.teach", every=HOUR, queue="train"),
-        Job("forecast", "apps.forecasts.jobs.forecast", every=MINUTE),
+        Job("forecast", "apps.forecasts.jobs.forecast", every=10 * SECOND),
+        Job("prune_forecasts", "apps.forecasts.outcomes.prune", every=DAY),
         Job("alerts", "apps.alerts.checking.check_rules", every=3 * SECOND),
         Job("webhooks", "apps.alerts.sending.send_due", every=SECOND, queue="collect", exclusive=False),
         Job("dead_keys", "apps.alerts.deliveries.give_up_for_dead_keys", every=10 * SECOND),
         Job("prune_deliveries", "apps.alerts.deliveries.prune", every=HOUR),
         Job("train_first", "apps.forecasts.jobs.train_first", every=5 * MINUTE, queue="train"),
         Job("train", "apps.forecasts.jobs.retrain", every=DAY, queue="train"),
+        Job("train_on_request", "apps.forecasts.jobs.train_on_request", every=10 * SECOND, queue="train"),
         Job("backtests", "apps.forecasts.jobs.run_queued_backtests", every=10 * SECOND, queue="train"),
     ]
 }

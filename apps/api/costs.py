@@ -18,6 +18,7 @@ STORIES = SCREENER = 10_000
 DOCUMENT_SAMPLE = 25_000
 """Drivers and trending read thousands of documents, however few values they return."""
 LEXICON_TERMS = 25_000
+INDICATORS = 25_000
 STRATEGY = 50_000
 SCORECARD = 100_000
 STRATEGIES = 200_000

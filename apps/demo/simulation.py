@@ -27,7 +27,7 @@ from apps.stories import grouping
 
 NAME, CREDIT = "simulated", "Simulated data"
 FORECAST_DAYS = 110
-_HOURLY_CANDLES = 35 * DAY
+_HOURLY_CANDLES = 75 * DAY  # enough to train on
 
 
 def simulate(report: Callable[[str], None] = lambda _: None) -> None:

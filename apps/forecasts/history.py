@@ -1,26 +1,38 @@
 """Loading stored prices and counts as the grids that models read."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from apps.core.clock import DAY
-from apps.forecasts import inputs
-from apps.markets import candles, indicators
-from apps.markets.coins import coin_ids
+from apps.core.clock import DAY, HOUR
+from apps.forecasts import inputs, price_grids
+from apps.markets import candle_arrays, indicators
+from apps.markets.coins import coin_ids, ranked_ids
 from ml.forecast.history import PRICE, TX_COUNT, History
+from ml.forecast.horizons import DAILY, HORIZONS, Horizon
+from ml.forecast.model import HOURLY_TRAINING_DAYS
+from ml.train.forecast.promotion import TRIAL_DAYS
 
+POOL_SIZES = {DAY: 40, HOUR: 14}
+# An input's 30-day z-score and the published networks' longest window fit inside these.
+_INPUT_DAYS = {DAY: 90, HOUR: 37}
+_HOURS_FOR_DAYS = 1460  # the days of hourly candles that daily models learn from
 _EPOCH = date(1970, 1, 1)
 
 
-class Latest(NamedTuple):
-    """A coin's newest value, from which the next day is forecast."""
+class Reach(NamedTuple):
+    """What is read of one coin."""
 
-    start: int
-    venue: str
-    usable_at: int
+    starts: range
+    hours_since: int
+
+    @property
+    def hours(self) -> range:
+        return range(max(self.hours_since, self.starts.start), self.starts.stop, HOUR)
 
 
 def day_of(start: int) -> date:
@@ -31,83 +43,107 @@ def start_of(day: date) -> int:
     return (day - _EPOCH).days * DAY
 
 
-def spans(target: str) -> dict[str, range]:
-    """The day starts from each coin's first value to its last, for the coins that have any."""
-    if target == PRICE:
-        return {symbol: span for symbol, coin_id in coin_ids().items() if (span := candles.span(coin_id))}
-    return {symbol: range(one.starts[0], one.starts[-1] + DAY, DAY) for symbol, one in _counts().items()}
+def horizons_of(target: str) -> list[Horizon]:
+    return list(HORIZONS.values()) if target == PRICE else [DAILY]
 
 
-def latest(target: str) -> dict[str, Latest]:
+def spans(target: str, step: int = DAY) -> dict[str, range]:
+    """The starts from each coin's first value to its last, for the active coins that have any, largest first."""
     if target == TX_COUNT:
-        return {s: Latest(int(one.starts[-1]), one.provider, int(one.usable_at[-1])) for s, one in _counts().items()}
-    ids, found = coin_ids(), {}
-    for symbol, span in spans(PRICE).items():
-        best = candles.candidates(ids[symbol], span[-1:])[span[-1]][0]
-        found[symbol] = Latest(best.start, _venue(best), best.start + DAY)
-    return found
+        return {symbol: range(one.starts[0], one.starts[-1] + DAY, DAY) for symbol, one in counts().items()}
+    found = candle_arrays.spans(step)
+    return {symbol: found[coin_id] for symbol, coin_id in ranked_ids().items() if coin_id in found}
 
 
-def value_at(target: str, coin_id: int, day: date, venue: str) -> float | None:
-    """The day's close or count at one venue or provider, whatever others say."""
-    start = start_of(day)
-    if target == PRICE:
-        return _close_at(candles.candidates(coin_id, range(start, start + DAY, DAY)).get(start, []), venue)
-    counts = (
-        one.values[one.starts == start] for one in indicators.providers(TX_COUNT, coin_id) if one.provider == venue
-    )
-    return next((float(count) for found in counts for count in found if count > 0), None)
+def pool_of(own: dict[str, range], step: int) -> tuple[str, ...]:
+    """The largest of the coins in these spans."""
+    return tuple(own)[: POOL_SIZES[step]]
 
 
-def load(target: str, *, sentiment: bool = True, inputs_since: date | None = None) -> History | None:
-    """Every active coin's history, or None if there is none. Optional inputs before `inputs_since` are left missing."""
-    own = spans(target)
-    if not own:
-        return None
-    starts = range(min(span.start for span in own.values()), max(span.stop for span in own.values()), DAY)
-    ids = coin_ids(list(own))
-    grids = _candle_grids(ids, starts) if target == PRICE else {"value": _count_grid(ids, starts)}
-    history = History.of(target, day_of(starts.start), tuple(ids), **grids)
-
-    skipped = max((inputs_since - history.start).days, 0) if inputs_since else 0
-    found = inputs.indicator_inputs(ids, starts[skipped:], target)
-    if sentiment:
-        found |= inputs.sentiment_inputs(ids, starts[skipped:]) | inputs.concept_inputs(ids, starts[skipped:])
-    padding = np.full((skipped, len(ids)), np.nan)
-    return replace(history, inputs={name: np.vstack([padding, g]) for name, g in found.items() if np.isfinite(g).any()})
-
-
-def _venue(candle: candles.Quoted) -> str:
-    return f"{candle.venue}/{candle.quote}"
-
-
-def _close_at(quoted: list[candles.Quoted], venue: str) -> float | None:
-    return next((candle.close for candle in quoted if _venue(candle) == venue), None)
-
-
-def _candle_grids(ids: dict[str, int], starts: range) -> dict[str, np.ndarray]:
-    names = ("value", "actual", "high", "low", "volume", "venue")
-    grids = np.full((len(names), len(starts), len(ids)), np.nan)
-    for column, coin_id in enumerate(ids.values()):
-        quoted, venues = candles.candidates(coin_id, starts), dict[tuple, int]()
-        for start, (best, *_) in quoted.items():
-            actual = _close_at(quoted.get(start + DAY, []), _venue(best))
-            venue = venues.setdefault(best.series, len(venues) + 1)
-            grids[:, starts.index(start), column] = best.close, actual, best.high, best.low, best.volume, venue
-    return dict(zip(names, grids, strict=True))
-
-
-def _counts() -> dict[str, indicators.Series]:
+def counts(*, first: bool = False) -> dict[str, indicators.Series]:
     counted = {coin_id for name, coin_id in indicators.available() if name == TX_COUNT}
-    found = {
-        symbol: indicators.series(TX_COUNT, coin_id) for symbol, coin_id in coin_ids().items() if coin_id in counted
-    }
-    return {symbol: series for symbol, series in found.items() if series}
+    ids = {symbol: coin_id for symbol, coin_id in ranked_ids().items() if coin_id in counted} if counted else {}
+    found = {symbol: indicators.series(TX_COUNT, coin_id, first=first) for symbol, coin_id in ids.items()}
+    return {symbol: series for symbol, series in found.items() if series and series.period == DAY}
 
 
-def _count_grid(ids: dict[str, int], starts: range) -> np.ndarray:
-    grid, counts = np.full((len(starts), len(ids)), np.nan), _counts()
+def load(
+    target: str,
+    horizon: Horizon = DAILY,
+    *,
+    coins: Sequence[str] = (),
+    tested: range | None = None,
+    sentiment: bool = True,
+) -> History | None:
+    """The history of the pool and `coins` to train on, in whole days, or None if there is none.
+
+    With the `tested` starts of a backtest, it is what that needs, and each value is the first that was stored.
+    """
+    step, own = horizon.step, spans(target, horizon.step)
+    pool = pool_of(own, step)
+    if not (loaded := [symbol for symbol in own if symbol in pool or symbol in coins]):
+        return None
+    first, stop = min(own[symbol].start for symbol in loaded), max(own[symbol].stop for symbol in loaded)
+    stop = min(stop, tested.stop + horizon.seconds) if tested else stop // DAY * DAY
+    trained_at = min(tested.start, stop) if tested else stop - TRIAL_DAYS * DAY
+    if horizon.hourly:
+        first = max(first, trained_at - HOURLY_TRAINING_DAYS * DAY) // DAY * DAY
+    if first >= stop:
+        return None
+    starts = range(first, stop, step)
+    reach = Reach(starts, hours_since=trained_at - _HOURS_FOR_DAYS * DAY)
+    return _load(target, [horizon], dict.fromkeys(loaded, reach), pool, starts, sentiment, first=bool(tested))[0]
+
+
+def load_recent(
+    target: str,
+    horizons: Sequence[Horizon],
+    *,
+    coins: Sequence[str],
+    pool: Sequence[str],
+    start: int,
+    results_since: date,
+) -> list[History]:
+    """For horizons of one step, just what forecasts of `coins` from `start` read. The last row is their cutoff's."""
+    step, today = horizons[0].step, start // DAY * DAY
+
+    def reach(day: int) -> Reach:
+        return Reach(range(day - horizons[0].lookback_days * DAY, start, step), hours_since=day - 31 * DAY)
+
+    reaches = dict.fromkeys(coins, reach(today)) | dict.fromkeys(pool, reach(min(start_of(results_since), today)))
+    return _load(
+        target, horizons, reaches, pool, range(today - _INPUT_DAYS[step] * DAY, start, step), True, first=False
+    )
+
+
+def _load(
+    target: str,
+    horizons: Sequence[Horizon],
+    reaches: dict[str, Reach],
+    pool: Sequence[str],
+    input_starts: range,
+    sentiment: bool,
+    *,
+    first: bool,
+) -> list[History]:
+    ids = dict(sorted(coin_ids(list(reaches)).items(), key=itemgetter(1)))
+    starts = max((reach.starts for reach in reaches.values()), key=len)
+    if target == PRICE:
+        wanted = {ids[symbol]: reach.starts for symbol, reach in reaches.items()}
+        hours = {ids[symbol]: reach.hours for symbol, reach in reaches.items() if starts.step == DAY}
+        grids = price_grids.load(wanted, hours, horizons, first=first)
+    else:
+        grids = {DAILY: {"value": _count_grid(ids, starts, first)}}
+    padding = np.full((len(starts) - len(input_starts), len(ids)), np.nan)
+    found = inputs.load(ids, input_starts, target=target, sentiment=sentiment, first=first)
+    optional = {name: np.vstack([padding, grid]) for name, grid in found.items()}
+    plain = (History.of(target, day_of(starts.start), tuple(ids), horizon=one, **grids[one]) for one in horizons)
+    return [replace(history, pool=tuple(pool), inputs=optional) for history in plain]
+
+
+def _count_grid(ids: dict[str, int], starts: range, first: bool) -> np.ndarray:
+    grid, found = np.full((len(starts), len(ids)), np.nan), counts(first=first)
     for column, symbol in enumerate(ids):
-        inside = (counts[symbol].starts >= starts.start) & (counts[symbol].starts < starts.stop)
-        grid[(counts[symbol].starts[inside] - starts.start) // DAY, column] = counts[symbol].values[inside]
+        inside = (found[symbol].starts >= starts.start) & (found[symbol].starts < starts.stop)
+        grid[(found[symbol].starts[inside] - starts.start) // DAY, column] = found[symbol].values[inside]
     return grid

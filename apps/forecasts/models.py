@@ -141,9 +141,10 @@ class Backtest(models.Model):
 
 
 class TrainingRequest(models.Model):
-    """An admin has asked for a training, which has not ended yet."""
+    """An admin has asked for a training, which has not ended yet, or has failed."""
 
     created_at = models.DateTimeField(default=clock.now)
+    error = models.TextField(blank=True)
 
     class Meta:
         default_permissions = ()

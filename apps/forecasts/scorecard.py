@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from datetime import date
+from datetime import date, datetime
+from functools import lru_cache
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 
-from apps.forecasts.models import Backtest, Forecast
-from apps.forecasts.selectors import Skill
+from apps.forecasts.history import horizons_of
+from apps.forecasts.models import Backtest, ModelVersion
+from apps.forecasts.records import live_record, newest_backtests
+from apps.forecasts.selectors import HorizonName, Skill, Target
 from apps.markets.coins import coin_ids
-from ml.forecast.history import TARGETS
-from ml.forecast.model import LEVELS
-from ml.forecast.record import Record
-from ml.forecast.scorecard import score, sentiment_gain
+from ml.forecast.gains import gains, sentiment_gain
+from ml.forecast.history import PRICE, TARGETS
+from ml.forecast.horizons import DAILY, Horizon
+from ml.forecast.record import Record, unpack
+from ml.forecast.scorecard import score
 
 
 class Estimate(TypedDict):
@@ -47,11 +51,23 @@ class SentimentGain(TypedDict):
     pinball: Estimate
 
 
+class InputGain(TypedDict):
+    """Against the same forecasts with this input masked. Positive is better; pinball is a share of the loss."""
+
+    name: str
+    accuracy: Estimate
+    brier: Estimate
+    pinball: Estimate
+
+
 class ScorecardRow(TypedDict):
-    """One record's score. The baselines are the base rate for direction and GARCH(1,1)-t for range."""
+    """One record's score. The baselines are the base rate for direction and GARCH(1,1)-t for range.
+
+    A live record's `inputs` are those of the model in service, measured on the unseen days of its trial.
+    """
 
     record: Literal["live", "backtest"]
-    target: Literal["price", "tx_count"]
+    target: Target
     model: str | None
     coins: list[str]
     first_day: date | None
@@ -78,21 +94,30 @@ class ScorecardRow(TypedDict):
     quantile_coverage: list[QuantileCoverage]
     skill: Skill
     sentiment_gain: SentimentGain | None
+    horizon: HorizonName
+    backtest: int | None
+    break_even_fee_bps: float | None
+    break_even_fee_bps_low: float | None
+    break_even_fee_bps_high: float | None
+    inputs: list[InputGain]
 
 
 @dataclass(frozen=True)
 class Entry:
     target: str
     record: Record
+    inputs: list[InputGain]
     backtest: Backtest | None = None
     without_sentiment: Record | None = None
 
     def row(self) -> ScorecardRow:
         record, backtest, plain = self.record, self.backtest, self.without_sentiment
         figures: dict[str, Any] = asdict(score(record))
-        for name in ("accuracy", "pinball_ratio"):
+        for name in ("accuracy", "pinball_ratio", "break_even_fee_bps"):
             estimate = figures[name] or {}
             figures |= {name: estimate.get("value"), **{f"{name}_{end}": estimate.get(end) for end in ("low", "high")}}
+        if self.target != PRICE:  # a count cannot be traded
+            figures |= {f"break_even_fee_bps{end}": None for end in ("", "_low", "_high")}
         if backtest and backtest.hindsight and plain:
             # Skill has to hold without the help of inputs that were made later.
             alone = asdict(score(plain).skill)
@@ -103,6 +128,9 @@ class Entry:
         row = figures | {
             "record": "backtest" if backtest else "live",
             "target": self.target,
+            "horizon": record.horizon.name,
+            "backtest": backtest.pk if backtest else None,
+            "inputs": sorted(self.inputs, key=_share_of_loss, reverse=True),
             "model": backtest.model if backtest else None,
             "coins": np.unique(record.coin).tolist(),
             "first_day": record.day.min().item() if len(record) else None,
@@ -117,44 +145,64 @@ class Entry:
         return {name: row[name] for name in ScorecardRow.__annotations__}  # type: ignore[return-value]
 
 
-def live_record(target: str, symbols: Sequence[str] | None) -> Record:
-    """Forecasts that were issued before their day was over and whose outcome is known."""
-    ids = coin_ids(symbols)
-    numbers = ("last", "actual", "p_up", "baseline_p_up", "sentiment")
-    names = ("coin__symbol", "start", "uses_sentiment", "quantiles", "baseline_quantiles", *numbers)
-    found = Forecast.objects.filter(target=target, coin__in=ids.values(), stale=False).exclude(actual=None)
-    rows = found.order_by("start", "coin").values_list(*names)
-    coin, day, uses_sentiment, quantiles, baseline, *rest = list(zip(*rows, strict=True)) or [()] * len(names)
-    return Record(
-        coin=np.array(coin, dtype=str),
-        day=np.array([one.date() for one in day], dtype="datetime64[D]"),
-        uses_sentiment=np.array(uses_sentiment, dtype=bool),
-        quantiles=np.reshape(quantiles, (-1, len(LEVELS))),
-        baseline_quantiles=np.reshape(baseline, (-1, len(LEVELS))),
-        **{name: np.array(column, dtype=float) for name, column in zip(numbers, rest, strict=True)},
-    )
+def _share_of_loss(gain: InputGain) -> float:
+    return gain["brier"]["value"] / 0.25 + gain["pinball"]["value"]
+
+
+def live_entry(target: str, horizon: Horizon, symbols: Sequence[str] | None) -> Entry:
+    serving = ModelVersion.objects.filter(target=target, horizon=horizon.name, status=ModelVersion.Status.SERVING)
+    inputs = serving.values_list("input_gains", flat=True).first() or []
+    return Entry(target, live_record(target, horizon, symbols), inputs)
 
 
 def backtest_entry(backtest: Backtest, symbols: Sequence[str] | None = None) -> Entry:
-    record = Record.from_bytes(bytes(backtest.record or b""))
-    keep = np.isin(record.coin, symbols or backtest.coins)
-    plain = backtest.record_without_sentiment
-    return Entry(backtest.target, record[keep], backtest, Record.from_bytes(bytes(plain))[keep] if plain else None)
+    record, symbols = Record.from_bytes(bytes(backtest.record or b"")), symbols or backtest.coins
+    keep, plain, saved = np.isin(record.coin, symbols), backtest.record_without_sentiment, backtest.input_gains
+    added = gains(unpack(bytes(saved)), overlap=record.horizon.overlap_days, coins=symbols) if saved else {}
+    inputs: list[Any] = [{"name": name, **asdict(gain)} for name, gain in added.items()]
+    return Entry(
+        backtest.target, record[keep], inputs, backtest, Record.from_bytes(bytes(plain))[keep] if plain else None
+    )
 
 
-def entries(*, coins: Sequence[str] | None = None, target: str | None = None) -> list[Entry]:
-    """For each target the live record, then each model's newest backtest of any of these coins, newest first."""
+def backtest_row(backtest: Backtest, symbols: Sequence[str] | None = None) -> ScorecardRow:
+    """A finished backtest never changes, so its rows are kept."""
+    tested = tuple(coin for coin in backtest.coins if not symbols or coin in symbols)
+    return _kept_row(backtest.pk, backtest.finished_at, tested).copy()
+
+
+@lru_cache(maxsize=500)
+def _kept_row(pk: int, finished_at: datetime, symbols: tuple[str, ...]) -> ScorecardRow:
+    return backtest_entry(Backtest.objects.get(pk=pk), symbols).row()
+
+
+def _sections(target: str | None, horizon: str | None) -> list[tuple[str, Horizon]]:
+    """A target's daily records come first, where programs that know no other horizon look for them."""
+    return [
+        (one, ahead)
+        for one in ([target] if target else TARGETS)
+        for ahead in sorted(horizons_of(one), key=lambda ahead: ahead != DAILY)
+        if horizon in (None, ahead.name)
+    ]
+
+
+def entries(
+    *, coins: Sequence[str] | None = None, target: str | None = None, horizon: str | None = None
+) -> list[Entry]:
+    """For each target and horizon the live record, then each model's newest backtest of any of these coins."""
     symbols, found = list(coin_ids(coins)), []
-    for one in [target] if target else TARGETS:
-        newest = {}
-        finished = Backtest.objects.filter(target=one).exclude(record=None).order_by("pk")
-        for pk, model, with_sentiment, tested in finished.values_list("pk", "model", "with_sentiment", "coins"):
-            if set(tested) & set(symbols):
-                newest[model, with_sentiment] = pk
-        found.append(Entry(one, live_record(one, symbols)))
-        found += [backtest_entry(test, symbols) for test in finished.filter(pk__in=newest.values()).reverse()]
+    for one, ahead in _sections(target, horizon):
+        found.append(live_entry(one, ahead, symbols))
+        found += [backtest_entry(test, symbols) for test in newest_backtests(one, ahead.name, symbols)]
     return found
 
 
-def scorecard_rows(*, coins: Sequence[str] | None = None, target: str | None = None) -> list[ScorecardRow]:
-    return [entry.row() for entry in entries(coins=coins, target=target)]
+def scorecard_rows(
+    *, coins: Sequence[str] | None = None, target: str | None = None, horizon: str | None = None
+) -> list[ScorecardRow]:
+    """The rows of `entries`."""
+    symbols, found = list(coin_ids(coins)), []
+    for one, ahead in _sections(target, horizon):
+        found.append(live_entry(one, ahead, symbols).row())
+        found += [backtest_row(test, symbols) for test in newest_backtests(one, ahead.name, symbols)]
+    return found

@@ -11,6 +11,7 @@ from apps.forecasts.models import Backtest, Strategy
 from apps.markets.coins import coin_ids
 from ml.forecast import trading
 from ml.forecast.history import PRICE
+from ml.forecast.horizons import DAILY
 from ml.forecast.record import Record
 
 
@@ -47,7 +48,7 @@ class TradingRecord(TypedDict):
 
 
 class StrategyRow(TypedDict):
-    """`paper` is the daily account; `backtest` replays the rules on the coin's newest price backtest."""
+    """`paper` is the daily account; `backtest` replays the rules on the coin's newest daily price backtest."""
 
     id: int
     name: str
@@ -96,14 +97,14 @@ def _paper_record(strategy: Strategy, curves: bool) -> TradingRecord | None:
 
 def _newest_backtests(strategies: Sequence[Strategy]) -> dict[int, tuple[Backtest, Record]]:
     """By strategy. One with a sentiment threshold could never buy in a backtest that left sentiment out."""
-    finished = Backtest.objects.filter(target=PRICE).exclude(record=None).order_by("pk")
+    finished = Backtest.objects.filter(target=PRICE, horizon=DAILY.name).exclude(record=None).order_by("pk")
     newest = {
         strategy.pk: pk
         for pk, coins, with_sentiment in finished.values_list("pk", "coins", "with_sentiment")
         for strategy in strategies
         if strategy.coin.symbol in coins and (with_sentiment or strategy.min_sentiment is None)
     }
-    chosen = finished.filter(pk__in=newest.values()).defer("record_without_sentiment")
+    chosen = finished.filter(pk__in=newest.values()).defer("record_without_sentiment", "input_gains")
     loaded = {one.pk: (one, Record.from_bytes(bytes(one.record or b""))) for one in chosen}
     return {strategy: loaded[pk] for strategy, pk in newest.items()}
 

@@ -1,50 +1,70 @@
 """Training, promoting and rolling back stored models."""
 
 import time
+from dataclasses import asdict
 from pathlib import Path
 
 import orjson
 from django.db import transaction
 
-from apps.core import locks
+from apps.core import jobs, locks
 from apps.core.errors import Conflict, NotFound
 from apps.forecasts import history as histories
-from apps.forecasts.models import ModelVersion
+from apps.forecasts.models import ModelVersion, TrainingRequest
 from ml.forecast.history import History, TooLittleData
-from ml.forecast.model import DEFAULT_MODEL, FORMAT
+from ml.forecast.horizons import DAILY, HORIZONS
+from ml.forecast.model import DEFAULT_MODEL, FORMAT, Model
+from ml.forecast.serving import fit_rivals
 from ml.train.forecast import promotion
 
 Status = ModelVersion.Status
 REJECTED_KEPT = 10
 
 
-def serving(target: str) -> ModelVersion | None:
-    return ModelVersion.objects.filter(target=target, status=Status.SERVING).first()
+def serving(target: str, horizon: str = DAILY.name) -> ModelVersion | None:
+    return ModelVersion.objects.filter(target=target, horizon=horizon, status=Status.SERVING).first()
 
 
-def train(*, target: str, kind: str = DEFAULT_MODEL, force: bool = False) -> ModelVersion | None:
+def rivals(version: ModelVersion) -> list[Model] | None:
+    """The baselines from the newest training, so that they are no staler than a model that has kept its place."""
+    fitted = ModelVersion.objects.filter(target=version.target, horizon=version.horizon).exclude(baselines=None)
+    manifests = fitted.order_by("-pk").values_list("baselines", flat=True).first()
+    return [Model(manifest) for manifest in manifests] if manifests else None
+
+
+def train(
+    *, target: str, horizon: str = DAILY.name, kind: str = DEFAULT_MODEL, force: bool = False
+) -> ModelVersion | None:
     """Train a challenger and promote it if it earns that. None means that this data was already trained on."""
     with locks.held("train-forecasts", wait=True):
-        history = histories.load(target)
+        history = histories.load(target, HORIZONS[horizon])
         if history is None:
             raise TooLittleData("There is no history. Import it, for a coin, or let the collectors fetch it.")
         seen = ModelVersion.objects.filter(kind=kind, data_hash=history.digest(), manifest__format=FORMAT)
         return train_on(history, kind=kind) if force or not seen.exists() else None
 
 
+def request_training() -> None:
+    TrainingRequest.objects.exclude(error="").delete()
+    if not TrainingRequest.objects.exists():
+        TrainingRequest.objects.create()
+    jobs.nudge("train_on_request")
+
+
 def train_on(history: History, *, kind: str) -> ModelVersion:
     began = time.monotonic()
-    challenger, champion = promotion.train_challenger(kind, history), serving(history.target)
+    own = {"target": history.target, "horizon": history.horizon.name}
+    challenger, champion = promotion.train_challenger(kind, history), serving(**own)
     verdict = promotion.judge(challenger.trial, champion.load_trial() if champion else None, history)
-    manifest = challenger.model.manifest
+    manifest, baselines = challenger.model.manifest, [rival.manifest for rival in fit_rivals(history)]
     with transaction.atomic():
         version = ModelVersion.objects.create(
             kind=kind,
-            target=history.target,
+            **own,
             status=Status.REJECTED,
-            cutoff=manifest["cutoff"],
+            cutoff=challenger.model.cutoff,
             device=manifest.get("device", "CPU"),
-            data_hash=manifest["data_hash"],
+            data_hash=history.digest(),
             reason=verdict.reason,
             figures=verdict.figures,
             seconds=round(time.monotonic() - began, 1),
@@ -52,10 +72,12 @@ def train_on(history: History, *, kind: str) -> ModelVersion:
             graph=challenger.model.graph,
             trial_manifest=challenger.trial.manifest,
             trial_graph=challenger.trial.graph,
+            baselines=baselines,
+            input_gains=[{"name": name, **asdict(gain)} for name, gain in verdict.input_gains.items()],
         )
         if verdict.promoted:
             promote(version)
-        rejected = ModelVersion.objects.filter(target=history.target, status=Status.REJECTED).order_by("-pk")
+        rejected = ModelVersion.objects.filter(**own, status=Status.REJECTED).order_by("-pk")
         ModelVersion.objects.filter(pk__in=list(rejected.values_list("pk", flat=True)[REJECTED_KEPT:])).delete()
     return version
 
@@ -63,7 +85,7 @@ def train_on(history: History, *, kind: str) -> ModelVersion:
 @transaction.atomic
 def promote(version: ModelVersion) -> None:
     """Serve this version from the next forecast on."""
-    current = serving(version.target)
+    current = serving(version.target, version.horizon)
     if current != version:
         version.replaced = current
         _serve(version)
@@ -72,7 +94,7 @@ def promote(version: ModelVersion) -> None:
 @transaction.atomic
 def roll_back(version: ModelVersion) -> ModelVersion:
     """Return to the model that this one replaced."""
-    if version != serving(version.target):
+    if version != serving(version.target, version.horizon):
         raise Conflict(f"{version} is not in service, so there is nothing to roll back.")
     if version.replaced is None:
         raise Conflict(f"{version} replaced no model.")
@@ -81,20 +103,24 @@ def roll_back(version: ModelVersion) -> ModelVersion:
 
 
 def _serve(version: ModelVersion) -> None:
-    ModelVersion.objects.filter(target=version.target, status=Status.SERVING).update(status=Status.RETIRED)
+    ModelVersion.objects.filter(target=version.target, horizon=version.horizon, status=Status.SERVING).update(
+        status=Status.RETIRED
+    )
     version.status = Status.SERVING
     version.save(update_fields=["status", "replaced"])
 
 
-def find(name: str | None, *, target: str) -> ModelVersion:
+def find(name: str | None, *, target: str, horizon: str = DAILY.name) -> ModelVersion:
     """The version with a name such as ensemble-14, or without one the model in service."""
     if name is None:
-        version = serving(target)
+        version = serving(target, horizon)
     else:
         kind, _, number = name.rpartition("-")
         version = ModelVersion.objects.filter(kind=kind, pk=int(number)).first() if number.isdecimal() else None
     if version is None:
-        raise NotFound(f"There is no model {name}." if name else f"No {target} model is in service. Run `train`.")
+        raise NotFound(
+            f"There is no model {name}." if name else f"No {horizon} {target} model is in service. Run `train`."
+        )
     return version
 
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from ml.forecast.columns import fit_scaling, has_sentiment, long_enough, require_rows, standardise, table
-from ml.forecast.features import SMALLEST_MOVE, Features, Moves, optional_features, reference_features, trainable
+from ml.forecast.features import optional_features, reference_features
 from ml.forecast.history import PRICE, History
 from ml.forecast.model import LEVELS, TYPICAL_SHAPE, Model, Prediction, describe, logistic
+from ml.forecast.moves import SMALLEST_MOVE, Features, Moves, coming_span, trainable
 from ml.forecast.trailing import mean
 
-MIN_GARCH_DAYS = 250
+MIN_GARCH_CANDLES = 250
 
 
 def fit_baseline(kind: str, history: History) -> Model:
@@ -20,10 +21,11 @@ def fit_baseline(kind: str, history: History) -> Model:
 
 
 def predict_no_change(model: Model | None, history: History, cells: np.ndarray) -> Prediction:
-    """Even odds, and a band around the last value as wide as the last 30 days' moves."""
+    """Even odds, and a band around the last value as wide as the usual moves."""
     moves = Moves.of(history)
-    size = mean(np.abs(moves.change), 30, least=5)
+    size = mean(np.abs(moves.change), history.horizon.usual_rows, least=5)
     size = np.maximum(np.where(np.isfinite(size), size, moves.usual / 2), SMALLEST_MOVE)[cells]
+    size *= history.horizon.ahead**0.5
     return Prediction(np.full(len(size), 0.5), size[:, None] * TYPICAL_SHAPE, np.zeros(len(size), dtype=bool))
 
 
@@ -32,13 +34,13 @@ def _fit_base_rate(history: History) -> dict[str, Any]:
     for coin, outcome in zip(history.coins, history.outcome.T, strict=True):
         known = outcome[np.isfinite(outcome)]
         if len(known) >= 30:
-            rates[coin] = {"p_up": float(((known > 0).sum() + 1) / (len(known) + 2))}
+            rates[coin] = {"p_up": float(((known > 0).sum() + 1) / ((known != 0).sum() + 2))}
             rates[coin]["quantiles"] = np.quantile(known, LEVELS).tolist()
     return {"coins": rates}
 
 
 def predict_base_rate(model: Model, history: History, cells: np.ndarray) -> Prediction:
-    """The share of the coin's past days that rose, and the quantiles of all its past changes."""
+    """The share of the coin's past moves that were up, and the quantiles of all its past changes."""
     found = predict_no_change(None, history, cells)
     coins = np.array(history.coins)[np.nonzero(cells)[1]]
     for coin, rate in model.manifest["coins"].items():
@@ -53,7 +55,7 @@ def _fit_garch(history: History) -> dict[str, Any]:
     fitted = {}
     for coin, change in zip(history.coins, history.change.T, strict=True):
         known = change[np.isfinite(change)]
-        if len(known) < MIN_GARCH_DAYS or known.std() < SMALLEST_MOVE:
+        if len(known) < MIN_GARCH_CANDLES or known.std() < SMALLEST_MOVE:
             continue
         unit = known.std()  # the optimiser works best near unit variance
         with warnings.catch_warnings(action="ignore"):
@@ -65,45 +67,58 @@ def _fit_garch(history: History) -> dict[str, Any]:
 
 
 def predict_garch(model: Model, history: History, cells: np.ndarray) -> Prediction:
-    """GARCH(1,1) with Student's t errors, one for each coin. A coin too young for one gets `no_change`."""
+    """GARCH(1,1) with Student's t errors for each coin, its variances summed over the horizon.
+
+    A coin that was not fitted gets the others' median parameters and its own level, or if too young `no_change`.
+    """
     from scipy.signal import lfilter
     from scipy.special import stdtr, stdtrit
 
-    found = predict_no_change(None, history, cells)
+    found, fits, ahead = predict_no_change(None, history, cells), model.manifest["coins"], history.horizon.ahead
     rows, columns = np.nonzero(cells)
+    level = mean(history.change**2, 720, least=MIN_GARCH_CANDLES)
+    typical = {name: np.median([fit[name] for fit in fits.values()]) for name in ("alpha", "beta", "nu") if fits}
     for column, (coin, change) in enumerate(zip(history.coins, history.change.T, strict=True)):
-        if (fit := model.manifest["coins"].get(coin)) is None:
+        known, mine, fit = np.isfinite(change), np.flatnonzero(columns == column), fits.get(coin)
+        if not len(mine):
             continue
-        known, mine, nu = np.isfinite(change), columns == column, fit["nu"]
+        if fit is None:
+            own = level[rows[mine[0]], column]
+            if not (typical and own > SMALLEST_MOVE**2):
+                continue
+            fit = {"mu": 0, "variance": own, "omega": own * max(1 - typical["alpha"] - typical["beta"], 0), **typical}
         shocks = fit["omega"] + fit["alpha"] * (change[known] - fit["mu"]) ** 2
-        variance = lfilter([1], [1, -fit["beta"]], np.r_[fit["variance"], shocks])
-        scale = np.sqrt(variance[np.cumsum(known)[rows[mine]]] * (nu - 2) / nu)
-        found.p_up[mine] = stdtr(nu, fit["mu"] / scale)
-        found.quantiles[mine] = fit["mu"] + scale[:, None] * stdtrit(nu, LEVELS)
+        variances = [lfilter([1], [1, -fit["beta"]], np.r_[fit["variance"], shocks])[np.cumsum(known)[rows[mine]]]]
+        while len(variances) < ahead:
+            variances.append(fit["omega"] + (fit["alpha"] + fit["beta"]) * variances[-1])
+        nu, drift = fit["nu"], fit["mu"] * ahead
+        scale = np.sqrt(sum(variances) * (nu - 2) / nu)
+        found.p_up[mine] = stdtr(nu, drift / scale)
+        found.quantiles[mine] = drift + scale[:, None] * stdtrit(nu, LEVELS)
     return found
 
 
 def _regression_features(history: History, moves: Moves) -> tuple[Features, Features]:
-    return reference_features(history, moves), {
-        name: grid for name, grid in optional_features(history).items() if name.startswith("sentiment:")
-    }
+    others = [name for name in history.inputs if not name.startswith("sentiment:")]
+    return reference_features(history, moves), optional_features(history.without(others))
 
 
 def _fit_regression(history: History) -> dict[str, Any]:
     from sklearn.linear_model import LogisticRegression, Ridge
 
     moves = Moves.of(history)
-    cells = trainable(history, moves) & np.isfinite(np.roll(moves.span, -1, axis=0))
+    coming = coming_span(history, moves)
+    cells = trainable(history, moves) & np.isfinite(coming)
     require_rows(cells)
     reference, sentiment = _regression_features(history, moves)
-    names = [*reference, *long_enough(sentiment, cells)]
+    names = [*reference, *long_enough(history, sentiment, cells)]
     columns = table(reference | sentiment, names, cells)
     scaling = fit_scaling(columns)
-    x, outcome, usual = standardise(columns, scaling), history.outcome[cells], moves.usual[cells]
-    span = Ridge(10).fit(x, np.log(np.roll(moves.span, -1, axis=0)[cells] / usual))
+    x, outcome, usual = standardise(columns, scaling).astype(float), history.outcome[cells], moves.unit[cells]
+    span = Ridge(10).fit(x, np.log(coming[cells]))
     # Two neutral rows, one of each class, keep the fit defined for a series that only ever rose.
     direction = LogisticRegression(C=1e-3 if history.target == PRICE else 0.1).fit(
-        np.vstack([x, np.zeros((2, len(names)))]), np.r_[outcome > 0, True, False]
+        np.vstack([x[outcome != 0], np.zeros((2, len(names)))]), np.r_[outcome[outcome != 0] > 0, True, False]
     )
     return {
         "features": names,
@@ -120,5 +135,5 @@ def predict_regression(model: Model, history: History, cells: np.ndarray) -> Pre
     reference, sentiment = _regression_features(history, moves)
     columns = table(reference | sentiment, manifest["features"], cells)
     logit, log_span = (standardise(columns, manifest["scaling"]) @ manifest["weights"] + manifest["intercepts"]).T
-    quantiles = (moves.usual[cells] * np.exp(log_span))[:, None] * manifest["shape"]
-    return Prediction(logistic(logit), quantiles, has_sentiment(columns, manifest["features"]))
+    quantiles = (moves.unit[cells] * np.exp(log_span))[:, None] * manifest["shape"]
+    return Prediction(logistic(logit), quantiles, has_sentiment(np.isfinite(columns), manifest["features"]))

@@ -1,40 +1,16 @@
 """What the models read from a coin's own prices or counts, and from the market around it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ml.forecast.history import PRICE, History
-from ml.forecast.trailing import fading_mean, known_mean, lag, mean, ratio, same_weekday, total, windows, zscore
-
-Features = dict[str, np.ndarray]
-SMALLEST_MOVE = 1e-5
-GARCH_SCALE = "garch_scale"
-
-
-@dataclass(frozen=True)
-class Moves:
-    """How far each coin moves in a day, in log terms."""
-
-    change: np.ndarray
-    span: np.ndarray  # high to low
-    usual: np.ndarray  # the 30-day mean span: the unit in which coins are pooled
-    pegged: np.ndarray  # stablecoins, whose moves say nothing about other coins'
-
-    @classmethod
-    def of(cls, history: History) -> "Moves":
-        change = history.change
-        size = np.abs(change)
-        span = np.log(history.high / history.low)
-        # Without a high and a low, use the fact that a random walk's span averages twice its move.
-        span = np.maximum(np.where(span > 0, span, size + mean(size, 7)), SMALLEST_MOVE)
-        at_peg = (history.target == PRICE) & (np.abs(mean(history.value, 30) - 1) < 0.05)
-        return cls(change, span, mean(span, 30), at_peg & (mean(size, 30) < 0.003))
+from ml.forecast.hourly_features import hourly_features
+from ml.forecast.moves import GARCH_SCALE, SMALLEST_MOVE, Features, Moves, position
+from ml.forecast.trailing import fading_mean, known_mean, lag, mean, same_weekday, total, windows, zscore
 
 
 def reference_features(history: History, moves: Moves) -> Features:
     """The plain regression's: recent spans, scaled returns and the weekday of the day forecast."""
-    weekday = (history.start.weekday() + 1 + np.arange(len(history)))[:, None] % 7
+    weekday = (history.start.weekday() + history.days_of(np.arange(len(history))))[:, None] % 7
     return {
         "span_30": np.log(moves.usual),
         **{f"span_{days}": np.log(mean(moves.span, days) / moves.usual) for days in (1, 3, 7, 90)},
@@ -47,14 +23,16 @@ def reference_features(history: History, moves: Moves) -> Features:
 
 
 def core_features(history: History, moves: Moves) -> Features:
+    if history.horizon.hourly:
+        return hourly_features(history, moves)
     found = reference_features(history, moves)
-    return found | (_price_features(history, moves, found) if history.target == PRICE else _count_features(moves))
+    if history.target != PRICE:
+        return found | _count_features(moves)
+    return found | _price_features(history, moves, found) | _within_day_features(history, moves, found)
 
 
 def _price_features(history: History, moves: Moves, reference: Features) -> Features:
-    def market(grid: np.ndarray) -> np.ndarray:
-        return np.broadcast_to(known_mean(np.where(moves.pegged, np.nan, grid), 1)[:, None], grid.shape)
-
+    market = moves.market
     log_span = np.log(moves.span)
     above_week = log_span - mean(log_span, 7, least=7)
     floor = np.fmin.reduce(windows(np.fmin(history.low, history.value), 30), axis=-1)
@@ -62,7 +40,7 @@ def _price_features(history: History, moves: Moves, reference: Features) -> Feat
     against_market = reference["span_30"] - market(reference["span_30"])
     apart = np.abs(moves.change - market(moves.change))
     centred = lag(log_span, 3) - mean(log_span, 7, least=7)  # on three days ago, so it reads nothing later
-    season = np.nan_to_num(same_weekday(market(centred), 39, 3))
+    season = np.nan_to_num(same_weekday(market(centred), 39, 3)) * (history.horizon.ahead == 1)
     # The variance of a GARCH(1,1) with typical parameters (0.1 and 0.85) about the last two years' level.
     variance = (mean(moves.change**2, 730, least=5) + 2 * fading_mean(moves.change**2, 0.85, 45)) / 3
     found = {
@@ -77,8 +55,8 @@ def _price_features(history: History, moves: Moves, reference: Features) -> Feat
             for days in (7, 30, 90)
         },
         **{f"volume_{days}": _relative_volume(history, days) for days in (7, 30)},
-        "close_in_day": _position(history.value, history.low, history.high),
-        "close_in_month": _position(history.value, floor, ceiling),
+        "close_in_day": position(history.value, history.low, history.high),
+        "close_in_month": position(history.value, floor, ceiling),
         "below_high": np.clip(np.log(history.high / history.value) / moves.usual, 0, 4),
         "above_low": np.clip(np.log(history.value / history.low) / moves.usual, 0, 4),
         # How quiet weekends are changes over the years, so the weekly pattern is also measured as it stands.
@@ -98,8 +76,22 @@ def _price_features(history: History, moves: Moves, reference: Features) -> Feat
     return found
 
 
-def _position(value: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    return np.clip(ratio(np.log(value / low), np.log(high / low)) - 0.5, -0.5, 0.5)
+def _within_day_features(history: History, moves: Moves, reference: Features) -> Features:
+    """A day's hours measure it with less noise than its high and low. All are missing without hourly candles."""
+    if not history.hourly_spans.size:
+        return {}
+    hours = history.hourly_spans
+    realised = np.where(np.isfinite(hours).sum(axis=-1) >= 20, known_mean(hours, -1), np.nan)
+    usual = mean(realised, 30, least=15)
+    present = np.where(np.isfinite(realised + usual), 0, np.nan)
+    found = {f"hours_{days}": np.log(mean(realised, days) / usual) + present for days in (1, 3, 7)}
+    found |= {
+        f"last_hours_{count}": np.log(known_mean(hours[..., -count:], -1) / realised) + present for count in (3, 8)
+    }
+    found["hours_30"] = np.log(usual / moves.usual) + present
+    # Where hours are known the daily spans should count for less, which these copies allow.
+    found |= {f"{name}_beside_hours": reference[name] + present for name in ("span_1", "span_3", "span_7")}
+    return found | {f"market_{name}": moves.market(found[name]) + present for name in ("hours_1", "last_hours_8")}
 
 
 def _relative_volume(history: History, days: int) -> np.ndarray:
@@ -135,14 +127,19 @@ def _count_features(moves: Moves) -> Features:
 
 def optional_features(history: History) -> Features:
     """Each optional input against its last 30 days, and scores, whose level means something, as they are too."""
-    found = {}
+    found, horizon = {}, history.horizon
+    month = 30 * horizon.rows_a_day
+    # One candle says little about several, and most hours hold no document, so those horizons also read a longer mean.
+    recent = 24 if horizon.hourly else horizon.ahead
     for name, grid in sorted(history.inputs.items()):
-        found[f"{name}:z"] = zscore(np.log1p(grid) if name.endswith("volume") else grid, 30)
+        if name.endswith("volume"):
+            # A month of silence is no measure of a coin, but it is the background against which a burst stands out.
+            heard, grid = np.where(total(grid, month + 1) > 0, 0, np.nan), np.log1p(grid)
+        else:
+            heard = np.zeros(1)
+        found[f"{name}:z"] = zscore(grid, month) + heard
+        if recent > 1:
+            found[f"{name}:recent_z"] = zscore(mean(grid, recent), month) + heard
         if name.endswith("mean"):
             found[name] = grid
     return found
-
-
-def trainable(history: History, moves: Moves) -> np.ndarray:
-    """Rows with a known outcome and two weeks behind them."""
-    return np.isfinite(history.outcome) & ~moves.pegged & (total(np.isfinite(moves.span), 30) >= 14)

@@ -28,6 +28,16 @@ class Horizon(NamedTuple):
         return DAY // self.step
 
     @property
+    def usual_rows(self) -> int:
+        """The candles over which a coin's usual move is measured."""
+        return 168 if self.hourly else 30
+
+    @property
+    def lookback_days(self) -> int:
+        """No feature reads further back than this."""
+        return 37 if self.hourly else 740
+
+    @property
     def overlap_days(self) -> int:
         """Periods that begin up to this many calendar days apart can share a candle."""
         return -(-(self.seconds - self.step) // DAY)

@@ -1,48 +1,18 @@
-"""The inputs of each exported network, and the reading of its outputs. Training builds its inputs here too."""
+"""The inputs of the published networks, and the reading of their outputs. Training builds them here too."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ml.forecast.baselines import predict_no_change
-from ml.forecast.columns import has_sentiment, standardise, table
-from ml.forecast.features import Features, Moves, core_features, optional_features
+from ml.forecast.columns import has_sentiment
 from ml.forecast.history import History
 from ml.forecast.model import LEVELS, Model, Prediction
-from ml.forecast.trailing import lag, ratio, windows, zscore
+from ml.forecast.moves import Features, Moves
+from ml.forecast.trailing import windows, zscore
 
 MLP_ZSCORE_DAYS = 12
 SEQUENCE_INPUTS = ("sentiment:news:mean", "sentiment:twitter:mean", "sentiment:reddit:mean")
-
-
-def predict_ensemble(model: Model, history: History, cells: np.ndarray) -> Prediction:
-    moves, names = Moves.of(history), model.manifest["features"]
-    core = core_features(history, moves)
-
-    def run(columns: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        output = model.run(standardise(columns, model.manifest["scaling"]))
-        return output[:, 0], output[:, 1:] * moves.usual[at][:, None]
-
-    columns = table(core | optional_features(history), names, cells)
-    p_up, quantiles = run(columns, cells)
-    if days := model.manifest["recalibration_days"]:
-        known, past = np.isfinite(moves.usual), np.full((*cells.shape, len(LEVELS)), np.nan)
-        past[known] = run(table(core, names, known), known)[1]
-        median = quantiles[:, 3:4]
-        quantiles = median + (quantiles - median) * band_stretch(past, history.outcome, days)[cells][:, None]
-    pegged, at_rest = moves.pegged[cells], predict_no_change(None, history, cells)
-    return Prediction(
-        np.where(pegged, at_rest.p_up, p_up),
-        np.where(pegged[:, None], at_rest.quantiles, quantiles),
-        has_sentiment(columns, names) & ~pegged,
-    )
-
-
-def band_stretch(quantiles: np.ndarray, outcome: np.ndarray, days: int) -> np.ndarray:
-    """Most of the factor by which the 80% band would have held 80% of the outcomes in the `days` before each row."""
-    error, about_median = outcome - quantiles[..., 3], quantiles - quantiles[..., 3:4]
-    needed = ratio(np.abs(error), np.where(error > 0, about_median[..., 5], -about_median[..., 1]))
-    return np.clip(np.quantile(np.nan_to_num(windows(lag(needed, 1), days), nan=1), 0.8, axis=-1) ** 0.75, 0.5, 4)
 
 
 def mlp_series(history: History) -> Features:
@@ -68,7 +38,7 @@ def window_inputs(series: Features, names: Sequence[str], days: int, cells: np.n
 
 
 def _window_has_sentiment(inputs: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    return has_sentiment(np.where(inputs[..., len(names) :].all(axis=1), np.nan, 0), names)
+    return has_sentiment(~inputs[..., len(names) :].all(axis=1), names)
 
 
 def predict_mlp(model: Model, history: History, cells: np.ndarray) -> Prediction:

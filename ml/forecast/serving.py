@@ -1,13 +1,14 @@
-"""The one path from a model to forecasts, taken by live forecasts, backtests and promotion alike."""
+"""The one path from a model to forecasts, taken at every horizon by live forecasts, backtests and promotion alike."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
-from ml.forecast import baselines, networks
-from ml.forecast.features import Moves
+from ml.forecast import baselines, ensemble, networks
 from ml.forecast.history import History
-from ml.forecast.model import FORMAT, Model, Prediction, UnreadableModel
+from ml.forecast.model import DEFAULT_MODEL, FORMAT, Model, Prediction, Predictor, UnreadableModel
+from ml.forecast.moves import Moves
 from ml.forecast.record import Record
 
 PREDICTORS = {
@@ -15,7 +16,6 @@ PREDICTORS = {
     "base_rate": baselines.predict_base_rate,
     "garch": baselines.predict_garch,
     "regression": baselines.predict_regression,
-    "ensemble": networks.predict_ensemble,
     "mlp": networks.predict_mlp,
     "lstm": networks.predict_sequence,
     "cnn": networks.predict_sequence,
@@ -27,26 +27,48 @@ def servable(history: History) -> np.ndarray:
     return np.isfinite(history.value) & np.isfinite(Moves.of(history).usual)
 
 
-def predict(model: Model, history: History, cells: np.ndarray) -> Prediction:
+def predictor(model: Model, history: History, cells: np.ndarray) -> Predictor:
+    """A function from the inputs to leave out to the prediction. The ensemble works out its features only once."""
     if model.manifest.get("format") != FORMAT:
         raise UnreadableModel(f"The model has format {model.manifest.get('format')}, not {FORMAT}. Run `train`.")
-    if history.forecast_day(np.nonzero(cells)[0].min()).isoformat() < model.manifest["cutoff"]:
-        raise ValueError(f"A model trained up to {model.manifest['cutoff']} cannot forecast earlier days.")
-    found = PREDICTORS[model.manifest["kind"]](model, history, cells)
-    return replace(found, quantiles=np.sort(found.quantiles, axis=1))
+    if model.horizon != history.horizon:
+        raise ValueError(f"A model for {model.horizon} cannot forecast {history.horizon} ahead.")
+    if history.forecast_day(np.nonzero(cells)[0].min()) < model.cutoff:
+        raise ValueError(f"A model trained up to {model.cutoff} cannot forecast earlier days.")
+    kind = model.manifest["kind"]
+    prepared = ensemble.predictor(model, history, cells) if kind == DEFAULT_MODEL else None
+
+    def predict(without: Collection[str]) -> Prediction:
+        found = prepared(without) if prepared else PREDICTORS[kind](model, *history.without(without).around(cells))
+        return replace(found, quantiles=np.sort(found.quantiles, axis=1))
+
+    return predict
 
 
-def forecast(model: Model, history: History, cells: np.ndarray) -> Record:
-    """The model's forecasts at `cells`, beside those of baselines fitted before the first of them."""
+def predict(model: Model, history: History, cells: np.ndarray) -> Prediction:
+    return predictor(model, history, cells)(())
+
+
+def fit_rivals(past: History) -> list[Model]:
+    """The baselines by which forecasts are scored: the base rate for direction, and GARCH for range."""
+    return [baselines.fit_baseline(kind, past.without(past.inputs)) for kind in ("base_rate", "garch")]
+
+
+def forecast(model: Model, history: History, cells: np.ndarray, rivals: list[Model] | None = None) -> Record:
+    return record_of(predict(model, history, cells), history, cells, rivals)
+
+
+def record_of(found: Prediction, history: History, cells: np.ndarray, rivals: list[Model] | None = None) -> Record:
+    """A prediction beside those of the rivals, which by default are fitted on the days before its first cell."""
     rows, columns = np.nonzero(cells)
-    coins = tuple(history.coins[column] for column in np.unique(columns))
-    own, own_cells = history.without_sentiment().only(coins), cells[:, np.unique(columns)]
-    past = own.before(history.forecast_day(rows.min()))
-    base_rate, garch = (predict(baselines.fit_baseline(kind, past), own, own_cells) for kind in ("base_rate", "garch"))
-    found, last = predict(model, history, cells), history.value[cells]
+    own = history.without(history.inputs).only(tuple(history.coins[column] for column in np.unique(columns)))
+    rivals = rivals or fit_rivals(own.before(history.forecast_day(rows.min())))
+    base_rate, garch = (predict(rival, own, cells[:, np.unique(columns)]) for rival in rivals)
+    last = history.value[cells]
     return Record(
+        horizon=history.horizon,
         coin=np.array(history.coins)[columns],
-        day=np.datetime64(history.start) + rows + 1,
+        start=np.datetime64(history.start, "s") + (rows + 1) * history.horizon.step,
         last=last,
         actual=history.actual[cells],
         p_up=found.p_up,

@@ -35,11 +35,14 @@ def test_backtest_writes_each_forecast_and_stays_apart_from_the_live_record(db, 
     assert "10 forecasts" in backtest("--coins", "eth", "--output", tmp_path / "out.csv")
 
     header, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
-    assert ",".join(header) == "coin,day,p_up,q05,q10,q25,q50,q75,q90,q95,actual"
+    assert ",".join(header) == "coin,day,p_up,q05,q10,q25,q50,q75,q90,q95,actual,start,horizon,last"
     assert [row[:2] for row in rows] == [["ETH", f"2023-06-{day:02}"] for day in range(1, 11)]
-    assert float(rows[0][-1]) == history.value[151, 1]
-    assert [(row["record"], row["count"]) for row in scorecard_rows(target="price")] == [("live", 0), ("backtest", 10)]
-    assert len(scorecard_rows(coins=["BTC"], target="price")) == 1
+    assert rows[0][-4:] == [str(history.value[151, 1]), "2023-06-01T00:00:00Z", "1d", str(history.value[150, 1])]
+    assert [(row["record"], row["count"]) for row in scorecard_rows(target="price", horizon="1d")] == [
+        ("live", 0),
+        ("backtest", 10),
+    ]
+    assert len(scorecard_rows(coins=["BTC"], target="price", horizon="1d")) == 1
 
 
 def test_sentiment_scored_after_the_fact_is_hindsight(db):
@@ -55,7 +58,7 @@ def test_sentiment_scored_after_the_fact_is_hindsight(db):
     assert hindsight.notes(forecasts, ["concept:security:mean:z"])[1].endswith("trained on later text: security.")
     assert "hindsight" not in backtest("--no-sentiment")
 
-    _, plain, informed = scorecard_rows(target="price")
+    _, plain, informed = scorecard_rows(target="price", horizon="1d")
     assert (informed["hindsight"], informed["uses_sentiment"], plain["hindsight"]) == (True, True, False)
     assert informed["sentiment_gain"]["brier"]["value"] == pytest.approx(plain["brier"] - informed["brier"])
 

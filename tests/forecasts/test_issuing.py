@@ -155,7 +155,7 @@ def test_the_schedule_trains_once_there_is_history_and_lets_candles_settle(live,
     assert commands == []
     store(live.history.before(date(2023, 4, 12)))
     jobs.train_first()
-    assert commands == [("train", "--forecasts-only", "--target", "price")]
+    assert commands == [("train", "--forecasts-only", "--target", "price", "--horizon", "1d", "7d")]
 
     versions.train(target="price", kind="regression")
     travel("2023-04-12T00:03")

@@ -44,7 +44,9 @@ def test_rest_and_graphql_agree(api, strategy):
         coin(symbol: "btc") {{ forecast {{ {FORECAST} }} }}
         coins(symbols: ["MARKET", "SOL"]) {{ forecast {{ pUp }} }}
         forecasts(from: "2023-04-12", to: "2023-04-14") {{ {FORECAST} }}
-        scorecard(coins: ["BTC"]) {{ record count accuracyLow brier pinballRatio coverage calibration {{ pUp }} }}
+        scorecard(coins: ["BTC"], horizon: DAY) {{
+            record count accuracyLow brier pinballRatio coverage breakEvenFeeBps calibration {{ pUp }}
+        }}
         strategy(id: {strategy.pk}) {{ name paper {trading} backtest {trading} }}
         strategies {{ name paper {{ trades }} }}
     }}""")
@@ -57,7 +59,7 @@ def test_rest_and_graphql_agree(api, strategy):
     assert len(found["forecasts"]) == 4
     assert_agree(found["forecasts"], api.results("forecasts", from_="2023-04-12", to="2023-04-14"))
     assert [(row["record"], row["count"]) for row in found["scorecard"]] == [("live", 2), ("backtest", 21), ("live", 0)]
-    assert_agree(found["scorecard"], api.results("forecasts/scorecard", coins="BTC"))
+    assert_agree(found["scorecard"], api.results("forecasts/scorecard", coins="BTC", horizon="1d"))
     assert_agree(found["strategy"], api.get(f"strategies/{strategy.pk}"))
     assert_agree(found["strategies"], api.results("strategies"))
 
@@ -93,6 +95,8 @@ def test_admin_pages_show_plots_and_escape_names(admin_client, strategy):
 
 def test_admins_queue_backtests(admin_client):
     form = {"start": "2024-01-01", "end": "2024-02-01", "model": "ensemble", "target": "price", "refit_days": 30}
+    form["horizon"] = "1d"
+    assert "up to today" in admin_client.post("/admin/forecasts/backtest/add/", form | {"end": "2090-01-01"}).text
     assert "Unknown coin" in admin_client.post("/admin/forecasts/backtest/add/", form | {"symbols": "nope"}).text
     admin_client.post("/admin/forecasts/backtest/add/", form | {"symbols": "btc, eth"})
     queued = Backtest.objects.get()
@@ -129,7 +133,7 @@ def test_the_demo_gets_a_record_and_a_paper_account(api, settings, travel):
     for _ in range(2):
         track_record.replay(since=date(2024, 1, 26))
 
-    assert [row["count"] for row in api.results("forecasts/scorecard", target="price")] == [20, 360]
+    assert [row["count"] for row in api.results("forecasts/scorecard", target="price")] == [20, 360, 0, 0, 0, 388]
     assert api.results("strategies")[0]["paper"]["last_day"] == "2024-02-05"
 
 

@@ -6,8 +6,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 
-from apps.core import jobs
+from apps.core import clock, jobs
 from apps.core.errors import Invalid
+from apps.forecasts import backtests
 from apps.forecasts.admin.scorecard import card
 from apps.forecasts.models import Backtest
 from apps.forecasts.scorecard import backtest_entry
@@ -15,7 +16,11 @@ from apps.markets.coins import coin_ids
 
 
 class BacktestForm(forms.ModelForm):
-    symbols = forms.CharField(label="Coins", required=False, help_text="Such as BTC, ETH. Leave empty for all.")
+    symbols = forms.CharField(
+        label="Coins",
+        required=False,
+        help_text=f"Such as BTC, ETH. Leave empty for the {backtests.MOST_COINS} largest.",
+    )
 
     def clean_symbols(self) -> list[str]:
         asked = self.cleaned_data["symbols"].replace(",", " ").split()
@@ -26,9 +31,16 @@ class BacktestForm(forms.ModelForm):
         return asked
 
     def clean(self) -> None:
-        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
-        if start and end and start >= end:
-            self.add_error("end", "This must be later than the first day.")
+        if self.errors:
+            return
+        given = {name: self.cleaned_data[name] for name in ("start", "end", "target", "horizon")}
+        if given["end"] > clock.now().date():
+            self.add_error("end", "A backtest can run up to today at the latest.")
+            return
+        try:
+            backtests.check(Backtest(coins=self.instance.coins, **given))
+        except Invalid as error:
+            self.add_error({"from": "start", "coins": "symbols"}.get(error.field or "", error.field), str(error))
 
 
 @admin.register(Backtest)
@@ -37,17 +49,17 @@ class BacktestAdmin(admin.ModelAdmin):
 
     form = BacktestForm
     list_display = ["__str__", "coin_list", "with_sentiment", "state", "created_at"]
-    list_filter = ["target", "model"]
+    list_filter = ["horizon", "target", "model"]
 
     class Media:
         css = {"all": ["forecasts/admin.css"]}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).defer("record", "record_without_sentiment")
+        return super().get_queryset(request).defer("record", "record_without_sentiment", "input_gains")
 
     def get_fields(self, request: HttpRequest, obj: Backtest | None = None) -> list[Any]:
         if obj is None:
-            return ["start", "end", "symbols", "model", "target", "with_sentiment", "refit_days"]
+            return ["start", "end", "symbols", "horizon", "model", "target", "with_sentiment", "refit_days"]
         return ["state", "coin_list", "with_sentiment", "refit_days", "result"]
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -59,7 +71,7 @@ class BacktestAdmin(admin.ModelAdmin):
 
     @admin.display(description="coins")
     def coin_list(self, backtest: Backtest) -> str:
-        return ", ".join(backtest.coins) or "all"
+        return ", ".join(backtest.coins) or "the largest"
 
     def state(self, backtest: Backtest) -> str:
         if backtest.error:

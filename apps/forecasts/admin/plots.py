@@ -42,10 +42,10 @@ def plot(title: str, lines: Lines, *, x: Callable[[float], str], y: Callable[[fl
 
 def scorecard_plots(entry: Entry, row: ScorecardRow) -> list[dict]:
     record, share = entry.record, "{:.0%}".format
-    if not len(record):
+    if not record.moved.any():
         return []
     # A bin of a few forecasts is mostly noise, and would set the plot's scale.
-    bins = [one for one in row["calibration"] if one["count"] >= len(record) / 100]
+    bins = [one for one in row["calibration"] if one["count"] >= record.moved.sum() / 100]
     said, rose = ([one[name] for one in bins] for name in ("p_up", "rose"))
     levels, below = ([one[name] for one in row["quantile_coverage"]] for name in ("level", "below"))
     days, which = np.unique(record.day.astype(int), return_inverse=True)
@@ -71,7 +71,10 @@ def scorecard_plots(entry: Entry, row: ScorecardRow) -> list[dict]:
             y=share,
             dots=True,
         ),
-        lead("Direction: Brier against the base rate", record.brier(record.p_up), record.brier(record.baseline_p_up)),
+        lead(
+            "Direction: Brier against the base rate",
+            *(record.brier(p_up) * record.moved for p_up in (record.p_up, record.baseline_p_up)),
+        ),
         lead(
             "Range: pinball against GARCH", record.pinball(record.quantiles), record.pinball(record.baseline_quantiles)
         ),

@@ -11,7 +11,8 @@ from apps.core.errors import Invalid
 from apps.forecasts import scorecard
 from apps.forecasts.admin.plots import scorecard_plots
 from apps.forecasts.models import Scorecard
-from ml.forecast.scorecard import MIN_DAYS, SIGNIFICANCE
+from ml.forecast.horizons import DAILY, HORIZONS
+from ml.forecast.scorecard import SIGNIFICANCE, days_needed
 
 
 def card(entry: scorecard.Entry) -> dict[str, Any]:
@@ -27,9 +28,9 @@ class ScorecardAdmin(ReadOnlyAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        coins = request.GET.get("coins", "")
+        coins, horizon = request.GET.get("coins", ""), HORIZONS.get(request.GET.get("horizon", ""), DAILY)
         try:
-            entries = scorecard.entries(coins=coins.replace(",", " ").split())
+            entries = scorecard.entries(coins=coins.replace(",", " ").split(), horizon=horizon.name)
         except Invalid as error:
             self.message_user(request, str(error), messages.ERROR)
             entries = []
@@ -39,7 +40,9 @@ class ScorecardAdmin(ReadOnlyAdmin):
             "title": "Scorecard",
             "coins": coins,
             "cards": [card(entry) for entry in entries],
-            "min_days": MIN_DAYS,
+            "horizon": horizon.name,
+            "horizons": list(HORIZONS),
+            "min_days": days_needed(horizon),
             "significance": SIGNIFICANCE,
         }
         return TemplateResponse(request, "admin/forecasts/scorecard.html", context)

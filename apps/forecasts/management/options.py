@@ -8,6 +8,7 @@ from pathlib import Path
 from apps.core import clock
 from apps.core.errors import Invalid
 from ml.forecast.history import PRICE, TARGETS
+from ml.forecast.horizons import DAILY, HORIZONS
 
 
 def day(text: str) -> date:
@@ -41,3 +42,7 @@ def add_range(parser: ArgumentParser, *, required: bool = False) -> None:
 
 def add_target(parser: ArgumentParser, *, default: str | None = PRICE) -> None:
     parser.add_argument("--target", choices=TARGETS, default=default)
+
+
+def add_horizon(parser: ArgumentParser) -> None:
+    parser.add_argument("--horizon", choices=list(HORIZONS), default=DAILY.name, help="How far ahead. By default, 1d.")

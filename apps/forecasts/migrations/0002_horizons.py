@@ -9,10 +9,13 @@ import apps.core.fields
 HORIZONS = [("1h", "1h"), ("4h", "4h"), ("1d", "1d"), ("7d", "7d")]
 
 
-def start_at_midnight(registry: Any, schema_editor: Any) -> None:
+def fill_in_dates(registry: Any, schema_editor: Any) -> None:
     forecasts = registry.get_model("forecasts", "Forecast").objects.using(schema_editor.connection.alias)
     for day in list(forecasts.values_list("day", flat=True).distinct()):
         forecasts.filter(day=day).update(start=datetime(day.year, day.month, day.day, tzinfo=UTC))
+    backtests = registry.get_model("forecasts", "Backtest").objects.using(schema_editor.connection.alias)
+    for pk, finished_at in list(backtests.exclude(finished_at=None).values_list("pk", "finished_at")):
+        backtests.filter(pk=pk, end__gt=finished_at.date()).update(end=finished_at.date())  # it tested no later day
     if schema_editor.connection.vendor == "postgresql":
         # It refuses to alter a table whose foreign keys are still waiting to be checked.
         schema_editor.execute("SET CONSTRAINTS ALL IMMEDIATE")
@@ -27,7 +30,7 @@ class Migration(migrations.Migration):
             for model in ("forecast", "modelversion", "backtest")
         ),
         migrations.AddField("forecast", "start", apps.core.fields.EpochField(null=True)),
-        migrations.RunPython(start_at_midnight),
+        migrations.RunPython(fill_in_dates),
         migrations.RemoveConstraint("forecast", "one_forecast_per_day"),
         migrations.RemoveIndex("forecast", "forecast_unresolved"),
         migrations.RemoveField("forecast", "day"),
@@ -37,6 +40,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("created_at", models.DateTimeField(default=apps.core.clock.now)),
+                ("error", models.TextField(blank=True)),
             ],
             options={
                 "default_permissions": (),

@@ -97,16 +97,48 @@ class Client:
         pages = self._pages(path, start, end, coins=coins, interval=interval, kinds=kinds)
         return frame(pages, frames.CONCEPT, index="start")
 
-    def forecasts(
-        self, coins: Names = None, start: Time = None, end: Time = None, *, target: str = "price"
-    ) -> pd.DataFrame:
-        """Forecasts, indexed by the `day` forecast; without dates, each coin's latest. `usable_at` is `issued_at`."""
-        table = frame(self._pages("forecasts", start, end, coins=coins, target=target), frames.FORECASTS, index="day")
-        return table.assign(usable_at=table["issued_at"])
+    def indicators(self, coins: Names = None) -> pd.DataFrame:
+        """The stored series other than prices."""
+        return frame(self._pages("indicators", coins=coins))
 
-    def scorecard(self, coins: Names = None, *, target: str | None = None) -> pd.DataFrame:
+    def indicator(
+        self,
+        name: str,
+        coins: Names = None,
+        start: Time = None,
+        end: Time = None,
+        *,
+        as_of: Time = None,
+        vintage: str | None = None,
+    ) -> pd.DataFrame:
+        """An indicator's values, indexed by `start`, with `usable_at`."""
+        pages = self._pages(f"indicators/{quote(name, safe='')}", start, end, coins=coins, as_of=as_of, vintage=vintage)
+        return frame(pages, frames.INDICATOR, index="start")
+
+    def forecasts(
+        self,
+        coins: Names = None,
+        start: Time = None,
+        end: Time = None,
+        *,
+        target: str = "price",
+        horizon: str = "1d",
+        record: str = "live",
+        backtest: int | None = None,
+    ) -> pd.DataFrame:
+        """Forecasts, indexed by `day`, or by `start` if hourly; without dates, each coin's latest.
+
+        `usable_at` is `issued_at`, or for a backtest's forecasts their `cutoff`.
+        """
+        query = {"coins": coins, "target": target, "horizon": horizon, "record": record, "backtest": backtest}
+        table = frame(self._pages("forecasts", start, end, **query), frames.FORECASTS)
+        hourly = horizon.endswith("h") or table["horizon"].isin(["1h", "4h"]).any()
+        table = table.assign(usable_at=table["issued_at"].where(table["record"] == "live", table["cutoff"]))
+        return table.set_index("start" if hourly else "day").sort_index(kind="stable")
+
+    def scorecard(self, coins: Names = None, *, target: str | None = None, horizon: str | None = None) -> pd.DataFrame:
         """How forecasts have done, live and in backtests."""
-        return frame(self._pages("forecasts/scorecard", coins=coins, target=target))
+        return frame(self._pages("forecasts/scorecard", coins=coins, target=target, horizon=horizon))
 
     # The live feed
 

@@ -16,6 +16,8 @@ _TIME_NAMES = (
     "last_day",
     "first_seen",
     "last_seen",
+    "first_start",
+    "last_start",
     "embeddings_trained_until",
 )
 _LAGS = ("leads_at", "follows_at")
@@ -34,6 +36,7 @@ SENTIMENT = _columns(
 )
 PRICES = _columns(object="coin venue quote volume_unit", time="start end", float="open high low close volume")
 CONCEPT = _columns(object="coin status", time="start end", float="volume mean matches", int="version")
+INDICATOR = _columns(object="name coin provider credit", time="start end usable_at", float="value")
 FORECASTS = _columns(
     object="coin target model skill_direction skill_range horizon record",
     time="day start end cutoff issued_at usable_at",

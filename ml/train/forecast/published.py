@@ -5,10 +5,11 @@ import numpy as np
 from keras import layers, ops
 
 from ml.forecast.columns import long_enough, require_rows
-from ml.forecast.features import Moves, trainable
 from ml.forecast.history import History
 from ml.forecast.model import Model, describe
+from ml.forecast.moves import Moves, trainable
 from ml.forecast.networks import mlp_series, sequence_change, sequence_series, window_inputs
+from ml.forecast.trailing import lead
 from ml.train.forecast.graphs import device, start, to_onnx
 
 MLP_WIDTH = 1024
@@ -21,7 +22,7 @@ def fit_mlp(history: History, *, seed: int, window: int = 7, depth: int = 2, epo
     cells = trainable(history, Moves.of(history))
     require_rows(cells)
     series = mlp_series(history)
-    names = ["value", *sorted(set(long_enough(series, cells)) - {"value"})]
+    names = ["value", *sorted(set(long_enough(history, series, cells)) - {"value"})]
     x = window_inputs(series, names, window, cells)
     hidden = [layers.Dense(MLP_WIDTH, "relu") for _ in range(depth)]
     network = keras.Sequential(
@@ -46,7 +47,7 @@ def fit_sequence(kind: str, history: History, *, seed: int, window: int = 10, ep
     series = sequence_series(history, bounds)
     names = [name for name, grid in series.items() if np.isfinite(grid[cells]).any()]
     x = window_inputs(series, names, window, cells)
-    following = np.roll(series["value"], -1, axis=0)[cells]
+    following = lead(series["value"], history.horizon.ahead)[cells]
 
     inputs = keras.Input(x.shape[1:], name="features")
     if kind == "lstm":
@@ -61,9 +62,9 @@ def fit_sequence(kind: str, history: History, *, seed: int, window: int = 10, ep
 
     change = sequence_change(ops.convert_to_numpy(network(x))[:, 0], history, bounds, cells)
     errors = (history.outcome[cells] - change) / moves.usual[cells]
-    rows = np.nonzero(cells)[0]
+    days = history.days_of(np.nonzero(cells)[0])
     # Errors from long ago, when the price was a sliver of its range, say little about tomorrow's.
-    percentiles = np.percentile(errors[rows > rows.max() - 365], np.arange(1, 100)).tolist()
+    percentiles = np.percentile(errors[days > days.max() - 365], np.arange(1, 100)).tolist()
     details = {"features": names, "window": window, "bounds": bounds, "error_percentiles": percentiles}
     manifest = describe(
         kind, history, **details, outputs="the next value, scaled", rows=len(x), seed=seed, device=device()

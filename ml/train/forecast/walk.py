@@ -6,10 +6,12 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from ml.forecast import gains
+from ml.forecast.ensemble import inherit_results
 from ml.forecast.history import History, TooLittleData
 from ml.forecast.model import DEFAULT_MODEL, REFIT_DAYS
 from ml.forecast.record import Record
-from ml.forecast.serving import forecast, servable
+from ml.forecast.serving import predict, predictor, record_of, servable
 from ml.train.forecast.fitting import fit
 
 
@@ -18,6 +20,7 @@ class Walk:
     record: Record
     without_sentiment: Record | None  # the same forecasts from the other inputs alone, if sentiment fed any
     features: frozenset[str]  # what any of its models read
+    savings: gains.Savings  # by each optional input
 
 
 def walk_forward(
@@ -32,13 +35,13 @@ def walk_forward(
     progress: Callable[[date], None] | None = None,
     **options: int,
 ) -> Walk:
-    """Forecast `coins` for the days in [start, end) whose outcome is known. Training pools every coin in `history`."""
+    """Forecast `coins` for the periods that begin in [start, end) and whose outcome is known."""
     rows = np.arange(len(history))[:, None]
     wanted = servable(history) & np.isfinite(history.actual) & np.isin(history.coins, coins or history.coins)
     wanted &= (rows >= history.row_for(start)) & (rows < history.row_for(end))
     if not wanted.any():
         raise TooLittleData(f"There is no {history.target} history to test between {start} and {end}.")
-    parts, plain_parts, features = [], [], set()
+    parts, plain_parts, savings, features, earlier = [], [], [], set(), None
     while wanted.any():
         cutoff = history.forecast_day(np.nonzero(wanted)[0].min())
         cells = wanted & (rows < history.row_for(cutoff + timedelta(days=refit_days)))
@@ -49,17 +52,22 @@ def walk_forward(
             model = fit(kind, history.before(cutoff), **options)
         except TooLittleData as error:
             raise TooLittleData(f"Too little history before {cutoff}: start later. {error}") from error
+        earlier = model = inherit_results(model, earlier, history) if earlier else model
         features.update(model.manifest.get("features", ()))
-        parts.append(forecast(model, history, cells))
-        plain_parts.append(parts[-1])
-        if compare and parts[-1].uses_sentiment.any():
-            plain = history.without_sentiment()
-            if kind != DEFAULT_MODEL:  # with sentiment masked, the ensemble already is its own twin
-                model = fit(kind, plain.before(cutoff), **options)
-            plain_parts[-1] = forecast(model, plain, cells)
+        without = predictor(model, history, cells)
+        part = plain_part = record_of(without(()), history, cells)
+        if compare and part.uses_sentiment.any():
+            if kind == DEFAULT_MODEL:  # with sentiment masked, the ensemble already is its own twin
+                plain_part = part.with_prediction(without(history.text_inputs))
+            else:
+                plain = history.without_sentiment()
+                plain_part = part.with_prediction(predict(fit(kind, plain.before(cutoff), **options), plain, cells))
+        parts.append(part)
+        plain_parts.append(plain_part)
+        savings.append(gains.input_savings(model, history, without, part) if compare else gains.savings(part, {}))
     record = Record.join(parts)
     twin = Record.join(plain_parts) if compare and record.uses_sentiment.any() else None
-    return Walk(record, twin, frozenset(features))
+    return Walk(record, twin, frozenset(features), gains.join(savings))
 
 
 def final_share(kind: str, history: History, share: float, **options: int) -> Walk:

@@ -8,10 +8,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ml.forecast import trailing
 from ml.forecast.columns import fit_scaling, standardise
-from ml.forecast.features import Moves, core_features, optional_features
+from ml.forecast.ensemble import band_stretch
+from ml.forecast.features import core_features, optional_features
 from ml.forecast.history import History
 from ml.forecast.model import TYPICAL_SHAPE
-from ml.forecast.networks import band_stretch, mlp_series, window_inputs
+from ml.forecast.moves import Moves
+from ml.forecast.networks import mlp_series, window_inputs
 from tests.support.forecasts import START, market
 
 

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from ml.forecast.gains import sentiment_gain
 from ml.forecast.history import History
-from ml.forecast.scorecard import score, sentiment_gain
+from ml.forecast.scorecard import score
 from ml.forecast.serving import forecast, predict, servable
 from ml.train.forecast.fitting import fit
 from ml.train.forecast.walk import walk_forward

@@ -6,10 +6,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ml.forecast.baselines import fit_baseline
+from ml.forecast.gains import sentiment_gain
 from ml.forecast.history import History
+from ml.forecast.horizons import DAILY
 from ml.forecast.model import BASELINES, TYPICAL_SHAPE
 from ml.forecast.record import Record
-from ml.forecast.scorecard import Skill, score, sentiment_gain
+from ml.forecast.scorecard import Skill, score
 from ml.forecast.serving import predict, servable
 from ml.train.forecast.promotion import judge
 from ml.train.forecast.walk import walk_forward
@@ -22,7 +24,8 @@ def record_of(p_up, rose, *, coins=1, base_rate=0.5):
     band = np.tile(100 * np.exp(0.01 * TYPICAL_SHAPE), (count, 1))
     return Record(
         coin=np.tile(np.arange(coins).astype(str), count // coins),
-        day=np.datetime64(START) + np.arange(count) // coins,
+        horizon=DAILY,
+        start=np.datetime64(START, "s") + np.arange(count) // coins * DAILY.step,
         last=np.full(count, 100.0),
         actual=np.where(rose, 101.0, 95.0),
         p_up=p_up,
@@ -111,7 +114,8 @@ def test_a_model_refuses_days_that_it_learnt_from():
 def test_a_series_that_never_moves_can_be_scored():
     flat = History.of("price", START, ("DAI",), np.full((400, 1), 7.0))
     found = score(walk("regression", flat).record)
-    assert np.isfinite([found.brier, found.pinball, found.pinball_ratio.value]).all()
+    assert found.brier is None
+    assert np.isfinite([found.pinball, found.pinball_ratio.value]).all()
 
 
 def test_only_the_better_model_on_unseen_days_wins():

@@ -8,7 +8,7 @@ from django.core.management.base import CommandError
 from apps.core import commands
 from apps.forecasts import backtests, daily_file
 from apps.forecasts.management import reports
-from apps.forecasts.management.options import add_range, add_target, new_file, whole_number
+from apps.forecasts.management.options import add_horizon, add_range, add_target, new_file, whole_number
 from apps.forecasts.models import Backtest
 from apps.forecasts.scorecard import backtest_entry
 from apps.tables.writing import write_csv
@@ -26,7 +26,12 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_range(parser)
         add_target(parser)
-        parser.add_argument("--coins", default="", help="Such as BTC,ETH. By default, all. Training pools all anyway.")
+        add_horizon(parser)
+        parser.add_argument(
+            "--coins",
+            default="",
+            help=f"Such as BTC,ETH. By default the {backtests.MOST_COINS} largest. Training pools the largest anyway.",
+        )
         parser.add_argument(
             "--model", choices=(*NETWORKS, *BASELINES), help="By default ensemble, or lstm with --file."
         )
@@ -41,10 +46,13 @@ class Command(commands.Command):
         if output:
             # The file's rows have no dates, so its days are row numbers.
             days = (record.day - np.datetime64(daily_file.FIRST_DAY)).astype(int) + 1 if file else record.day
-            columns = (record.coin, days, record.p_up, *record.quantiles.T, record.actual)
+            starts = np.full(len(record), "") if file else np.datetime_as_string(record.start, timezone="UTC")
+            columns = {"coin": record.coin, "day": days, "p_up": record.p_up}
+            columns |= dict(zip(QUANTILE_NAMES, record.quantiles.T, strict=True))
+            columns |= {"actual": record.actual, "start": starts, "horizon": np.full(len(record), record.horizon.name)}
+            columns |= {"last": record.last}
             with output.open("w", newline="") as stream:
-                rows = zip(*(column.tolist() for column in columns), strict=True)
-                write_csv(stream, ("coin", "day", "p_up", *QUANTILE_NAMES, "actual"), rows)
+                write_csv(stream, list(columns), zip(*(column.tolist() for column in columns.values()), strict=True))
 
     def _from_database(self, options: dict[str, Any]) -> Record:
         if options["queued"]:
@@ -56,7 +64,7 @@ class Command(commands.Command):
                 model=options["model"] or DEFAULT_MODEL,
                 coins=[coin for coin in options["coins"].split(",") if coin.strip()],
                 with_sentiment=not options["no_sentiment"],
-                **{name: options[name] for name in ("target", "start", "end", "refit_days")},
+                **{name: options[name] for name in ("target", "horizon", "start", "end", "refit_days")},
             )
         backtests.run(backtest, progress=lambda day: self.stderr.write(f"Fitting on the days before {day}", str))
         entry = backtest_entry(backtest)
@@ -64,9 +72,14 @@ class Command(commands.Command):
         return entry.record
 
     def _from_file(self, file: Path, options: dict[str, Any]) -> Record:
-        if options["start"] or options["end"] or options["coins"] or options["target"] != PRICE:
+        if (
+            options["start"]
+            or options["end"]
+            or options["coins"]
+            or (options["target"], options["horizon"]) != (PRICE, "1d")
+        ):
             raise CommandError(
-                "--file holds one coin's undated prices, so it takes no --from, --to, --coins or --target."
+                "--file holds one coin's undated days, so it takes no --from, --to, --coins, --target or --horizon."
             )
         history, model = daily_file.read(file), options["model"] or "lstm"
         if len(history) < FEWEST_FILE_ROWS:

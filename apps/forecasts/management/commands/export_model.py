@@ -6,7 +6,7 @@ from django.core.management.base import CommandError
 
 from apps.core import commands
 from apps.forecasts import versions
-from apps.forecasts.management.options import add_target
+from apps.forecasts.management.options import add_horizon, add_target
 
 
 class Command(commands.Command):
@@ -16,9 +16,10 @@ class Command(commands.Command):
         parser.add_argument("folder", type=Path, metavar="FOLDER")
         parser.add_argument("--model", metavar="NAME", help="Such as ensemble-14. By default, the one in service.")
         add_target(parser)
+        add_horizon(parser)
 
     def handle(self, *, folder: Path, model: str | None, target: str, **options: Any) -> None:
-        version = versions.find(model, target=target)
+        version = versions.find(model, target=target, horizon=options["horizon"])
         try:
             versions.export(version, folder)
         except OSError as error:
