@@ -14,6 +14,7 @@ from apps.forecasts.models import Strategy
 from apps.lexicon import versions
 from apps.lexicon.changes import Change
 from apps.lexicon_editor import drafts
+from apps.markets import indicators
 from apps.markets.models import Alias, Coin
 from apps.sentiment.writing import publishing
 from apps.teaching import labels
@@ -69,6 +70,7 @@ def furnished(_installed, admin_client, admin_user, api, settings, travel, tmp_p
     updating.catch_up()
 
     store(market(400, coins=1), venue=MARKUP)
+    indicators.store("fear_greed", None, [(date(2024, 2, 1), 40)], provider=MARKUP, credit=MARKUP)
     settings.DEMO = True
     track_record.replay(since=date(2024, 1, 31))
     settings.DEMO = False

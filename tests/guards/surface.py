@@ -22,7 +22,7 @@ from apps.api.graphql.schema import schema
 
 _DOCUMENT = {"published_at": "2024-02-05T01:00:00Z", "text": "Bitcoin soars"}
 SAMPLES = {"slug": "security", "symbol": "BTC", "app_label": "auth", "source": "mine", "documents": [_DOCUMENT]}
-SAMPLES |= {"term": "zorvane", "valence": 2}
+SAMPLES |= {"term": "zorvane", "valence": 2, "name": "fear_greed"}
 """Values that lead somewhere, by the name of the parameter. Any other is 1."""
 
 
