@@ -1,63 +1,43 @@
-"""How unusual a bucket is beside the buckets before it."""
+"""How unusual a count is beside the buckets before it. Sentiment has the series' own z-score.
 
-import math
-from collections.abc import Callable
-from typing import NamedTuple
+Arrays end in an axis of buckets, with NaN where nothing is known. Results leave out the first `trailing` of them.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.sentiment.reading.series import FEWEST_TRAILING
+from apps.sentiment.reading.zscore import FEWEST_TRAILING, Comparison
 
 
-class Reading(NamedTuple):
-    value: float
-    usual: float
-    spread: float
-
-    @property
-    def zscore(self) -> float:
-        return (self.value - self.usual) / self.spread
-
-
-Measure = Callable[[float, float, NDArray, NDArray], Reading | None]
-"""Takes a bucket's value and volume, then the same of the earlier buckets. A value that is not known is NaN."""
-
-
-def sentiment(mean: float, volume: float, means: NDArray, volumes: NDArray) -> Reading | None:
-    """The series' own `zscore`."""
-    means = means[~np.isnan(means)].round(6)
-    if math.isnan(mean) or len(means) < FEWEST_TRAILING or not np.ptp(means):
-        return None
-    return Reading(mean, float(means.mean()), float(means.std(ddof=1)))
-
-
-def early(reading: Reading, volume: float, volumes: NDArray, disagreements: NDArray) -> Reading:
-    """A sentiment reading of a bucket that is still filling. The mean of fewer documents than usual strays further."""
-    known = ~np.isnan(disagreements) & (volumes > 0)
-    if not known.any():
-        return reading
-    variance = np.average(disagreements[known] ** 2, weights=volumes[known])
-    extra = variance * max(1 / volume - np.mean(1 / volumes[known]), 0)
-    return reading._replace(spread=math.sqrt(reading.spread**2 + extra))
-
-
-def volume(count: float, volume: float, counts: NDArray, volumes: NDArray) -> Reading | None:
+def volume(counts: NDArray, trailing: int) -> Comparison:
     """Counts vary by their square root through chance alone, so the spread is never taken to be less."""
-    counts = counts[~np.isnan(counts)]
-    if math.isnan(count) or len(counts) < FEWEST_TRAILING:
-        return None
-    usual = float(counts.mean())
-    return Reading(count, usual, max(float(counts.std(ddof=1)), math.sqrt(usual), 1))
+    known = _known(counts, trailing)
+    usual = _before(counts, trailing) / known
+    variance = (_before(counts**2, trailing) - known * usual**2) / (known - 1)
+    spread = np.sqrt(np.maximum(np.maximum(variance, usual), 1))
+    return Comparison(usual, spread, (counts[..., trailing:] - usual) / spread)
 
 
-def concept(matches: float, volume: float, earlier: NDArray, volumes: NDArray) -> Reading | None:
-    """Matches against their usual share, so that more talk of everything is no spike of one thing."""
-    known = ~np.isnan(earlier) & (volumes > 0)
-    if math.isnan(matches) or not volume or known.sum() < FEWEST_TRAILING:
-        return None
-    earlier, volumes = earlier[known], volumes[known]
-    share = float((earlier.sum() + 0.5) / (volumes.sum() + 1))
-    residuals = (earlier - share * volumes) / np.sqrt(volumes * share * (1 - share))
-    spread = math.sqrt(volume * share * (1 - share)) * max(float(residuals.std(ddof=1)), 1)
-    return Reading(matches, share * volume, spread)
+def share(matches: NDArray, volumes: NDArray, trailing: int) -> Comparison:
+    """Matches against their usual share of the volume, so that more talk of everything is no spike of one thing."""
+    volumes = np.where(volumes > 0, volumes, np.nan)
+    matched, total = _before(matches, trailing), _before(volumes, trailing)
+    rate = (matched + 0.5) / (total + 1)
+    # Pearson's dispersion: how many times more the earlier buckets varied than by chance.
+    misfit = _before(matches**2 / volumes, trailing) - 2 * rate * matched + rate**2 * total
+    dispersion = misfit / (rate * (1 - rate)) / (_known(volumes, trailing) - 1)
+    usual = rate * volumes[..., trailing:]
+    spread = np.sqrt(usual * (1 - rate) * np.maximum(dispersion, 1))
+    return Comparison(usual, spread, (matches[..., trailing:] - usual) / spread)
+
+
+def _before(values: NDArray, trailing: int) -> NDArray:
+    """For each bucket, the total of those before it."""
+    running = np.nancumsum(np.insert(values, 0, 0, axis=-1), axis=-1)
+    return running[..., trailing:-1] - running[..., : -trailing - 1]
+
+
+def _known(values: NDArray, trailing: int) -> NDArray:
+    """How many of the earlier buckets are known, or NaN if too few are."""
+    count = _before(np.isfinite(values).astype(int), trailing)
+    return np.where(count >= FEWEST_TRAILING, count, np.nan)

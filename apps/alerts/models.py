@@ -10,6 +10,7 @@ class Kind(models.TextChoices):
     SENTIMENT = "sentiment"
     VOLUME = "volume"
     CONCEPT = "concept"
+    EVENT = "event"
     FORECAST = "forecast"
     SOURCE_DOWN = "source_down"
 
@@ -38,6 +39,16 @@ class Rule(models.Model):
     def receiver(self) -> str:
         parts = urlsplit(self.url)
         return f"{parts.scheme}://{parts.netloc}"
+
+
+class Cursor(models.Model):
+    """How far the rules have been checked in one of the logs that they follow."""
+
+    log = models.CharField(max_length=20, primary_key=True)
+    place = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.log} to {self.place}"
 
 
 class Delivery(models.Model):

@@ -1,33 +1,50 @@
 """Rules that need no statistics: a new forecast, and a source that is down."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 
-from apps.alerts.events import Event, Findings
-from apps.alerts.models import Rule
+from apps.alerts.events import Check, Event
 from apps.collectors.health import DOWN, health
 from apps.core import clock
 from apps.documents.models import Source
-from apps.forecasts.selectors import ForecastRow
+from apps.forecasts.selectors import ForecastRow, issued_after
+from ml.forecast.horizons import DAILY
 
 
-def new_forecasts(rule: Rule, latest: Sequence[ForecastRow]) -> Findings:
-    """The state is the last day forecast for each coin. A stale forecast, as old prices bring, is no news."""
-    rows = [row for row in latest if row["coin"] in (rule.options["coins"] or [row["coin"]])]
-    events = [
-        Event(
-            f"{row['coin']} {row['target']} {row['day']}",
-            f"{row['coin']} {row['target']} forecast for {row['day']}: {row['p_up']:.0%} chance of a rise.",
-            dict(row),
-        )
-        for row in rows
-        if row["day"].isoformat() > rule.state.get(row["coin"], "") and not row["stale"]
-    ]
-    return rule.state | {row["coin"]: row["day"].isoformat() for row in rows}, events
+def new_forecasts(checks: Sequence[Check], newest: int) -> None:
+    """A stale forecast, as old prices bring, is no news."""
+    after = min(one.after for one in checks)
+    while after < newest and (issued := issued_after(after)):
+        after = issued[-1][0]
+        for one in checks:
+            coins, wanted = one.rule.options["coins"], (one.rule.options["target"], one.rule.options["horizon"], False)
+            one.events += [
+                _forecast_event(row)
+                for pk, row in issued
+                if one.after < pk <= newest
+                and (row["target"], row["horizon"], row["stale"]) == wanted
+                and (not coins or row["coin"] in coins)
+            ]
 
 
-def sources_down(rule: Rule, sources: Iterable[Source]) -> Findings:
+def _forecast_event(row: ForecastRow) -> Event:
+    period = (
+        row["day"] if row["horizon"] == DAILY.name else f"the {row['horizon']} from {row['start']:%Y-%m-%d %H:%M} UTC"
+    )
+    summary = f"{row['coin']} {row['target']} forecast for {period}: {row['p_up']:.0%} chance of a rise."
+    return Event(f"{row['coin']} {row['target']} {period}", summary, dict(row))
+
+
+def sources_down(checks: Sequence[Check]) -> None:
+    sources = list(Source.objects.defer("config", "cursor"))
+    for one in checks:
+        with one.guarded():
+            _check_sources(one, sources)
+
+
+def _check_sources(one: Check, sources: Sequence[Source]) -> None:
     """The state has, for each source in trouble, since when, and whether that has been reported."""
+    rule = one.rule
     names, patience = rule.options["sources"], timedelta(minutes=rule.options["minutes"])
     state, events, now = {}, [], clock.now()
     for source in sources:
@@ -51,4 +68,4 @@ def sources_down(rule: Rule, sources: Iterable[Source]) -> Findings:
                 }
                 events.append(Event(f"source {source.pk} {since}", f"The source {source.name} is down.", data))
             state[str(source.pk)] = {"since": since, "reported": down}
-    return state, events
+    one.state, one.events = state, events

@@ -22,7 +22,7 @@ class AlertRow(TypedDict):
 
     id: int
     name: str
-    kind: Literal["sentiment", "volume", "concept", "forecast", "source_down"]
+    kind: Literal["sentiment", "volume", "concept", "event", "forecast", "source_down"]
     enabled: bool
     receiver: str
     coins: list[str] | None
@@ -31,7 +31,9 @@ class AlertRow(TypedDict):
     direction: str | None
     min_volume: int | None
     concept: str | None
+    events: list[str] | None
     target: str | None
+    horizon: str | None
     sources: list[str] | None
     minutes: int | None
     created_at: datetime

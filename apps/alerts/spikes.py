@@ -1,115 +1,142 @@
-"""Crossings of a threshold by sentiment, volume or a concept. Only new documents can make one."""
+"""Checking the rules for sentiment, volume, concepts and events, all at once, against what some batches changed."""
 
-import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
-from apps.alerts.events import Event, Findings
-from apps.alerts.measures import Reading
-from apps.alerts.models import Kind, Rule
-from apps.alerts.same_sources import FEWEST_SHARED
-from apps.alerts.windows import RECENT, Window, Windows
+import numpy as np
+
+from apps.alerts import windows
+from apps.alerts.causes import Causes
+from apps.alerts.crossings import MOVED, Watch
+from apps.alerts.events import Check
+from apps.alerts.models import Kind
+from apps.alerts.windows import Signal, Window
+from apps.concepts import versions
 from apps.core import clock
+from apps.markets.coins import MARKET, MARKET_ID, coin_ids
+from apps.sentiment.models import Batch
+from apps.sentiment.storage import batches, changes, revisions, sums
 
-GRACE = clock.HOUR
-"""How long after its end a bucket can still cross, since documents take a while to arrive."""
-_COVERAGE_NOISE = 0.05
-
-
-def look(rule: Rule, windows: Windows) -> Findings:
-    state, options = {}, rule.options
-    events: list[Event] = []
-    for symbol, coin_id in windows.coins(options["coins"]).items():
-        if window := windows.window(rule.kind, options["interval"], coin_id, options.get("concept")):
-            watch = _Watch(rule, symbol, window)
-            events += watch.events()
-            state[symbol] = watch.state
-    return state, events
+_MOST_REWRITES = 10
+"""After an outage, earlier ones are taken together with the batches around them."""
 
 
-class _Watch:
-    """One rule's view of one coin.
+class Step(NamedTuple):
+    """The batches from just after one up to another: a single rewrite, or a run of live ones."""
 
-    Its state has the window's `method`, what was `seen` of the buckets that can still cross, and while a crossing
-    lasts, the newest bucket that has `crossed`: its start, side and coverage, and whether the crossing is `firm`,
-    having been reported or having outlasted a bucket.
-    """
+    after: int
+    batch: int
+    kind: str
 
-    def __init__(self, rule: Rule, symbol: str, window: Window) -> None:
-        self._rule, self._symbol, self._window = rule, symbol, window
-        self._fewest = rule.options["min_volume"]
-        self._last: dict[str, Any] = rule.state.get(symbol, {})
-        self.state: dict[str, Any] = {"method": window.method, "seen": {}, "crossed": self._last.get("crossed")}
 
-    def events(self) -> Iterator[Event]:
-        window, now = self._window, clock.epoch(clock.now())
-        for at in range(len(window.starts) - RECENT, len(window.starts)):
-            start, crossed = window.starts[at], self.state["crossed"]
-            can_cross = now < start + window.starts.step + GRACE
-            value, volume = window.point(at)
-            if can_cross and volume:
-                seen = [None if math.isnan(value) else value, volume, window.old_documents(at)]
-                self.state["seen"][str(start)] = seen
-            if not (start >= crossed["start"] if crossed else can_cross):
-                continue
-            reading = window.read(at, value, volume, self._fewest)
-            side = self._side(reading)
-            goes_on = crossed and crossed["side"] == side
-            if crossed and not goes_on and self._is_back(at):
-                self.state["crossed"] = None
-            if reading is None or side is None:
-                continue
-            firm = bool(crossed and (crossed["firm"] or start > crossed["start"]))
-            if not goes_on and can_cross and not self._was_moved(at, side):
-                if self._side(window.confirmation(at, self._fewest)) != side:
-                    continue
-                firm = True
-                yield self._event(at, side, reading)
-            coverage = float(window.coverage[at])
-            self.state["crossed"] = {"start": start, "side": side, "coverage": coverage, "firm": firm}
+def check(checks: Sequence[Check], batch: int) -> None:
+    """Step by step, so that a rescoring neither passes for news nor hides news that comes just before or after it."""
+    checker, after = _Checker(), min(one.after for one in checks)
+    # A concept's new version starts from how things stood before the batches to check.
+    checker.look([one for one in checks if checker.has_new_version(one)], Step(after, after, Batch.Kind.RESCORING))
+    for step in _steps(after, batch):
+        checker.look([one for one in checks if one.after < step.batch], step)
 
-    def _side(self, reading: Reading | None) -> str | None:
-        """Which way the reading is past the rule's threshold, if it is."""
-        options = self._rule.options
-        if reading is None or abs(reading.zscore) < options["threshold"]:
-            return None
-        side = "above" if reading.zscore > 0 else "below"
-        return side if options.get("direction", "above") in (side, "either") else None
 
-    def _was_moved(self, at: int, side: str) -> bool:
-        """Whether the rule is new, or rescoring or an import put the bucket past the threshold."""
-        window = self._window
-        if self._last.get("method") != window.method:
-            return True
-        value, volume, old_documents = self._last["seen"].get(str(window.starts[at]), (None, 0, 0))
-        imported = value is not None and old_documents != window.old_documents(at)
-        return imported and self._side(window.read(at, value, volume, self._fewest)) == side
+def start(one: Check) -> None:
+    """Note the crossings that are under way in its batch."""
+    _Checker().look([one], Step(one.after, one.after, Batch.Kind.RESCORING))
 
-    def _is_back(self, at: int) -> bool:
-        """A calm bucket ends a crossing once closed, unless it may be calm only because a source is missing."""
-        window, crossed = self._window, self.state["crossed"]
-        if at == len(window.starts) - 1:
-            # One that was never reported must not hide a real one later in the same bucket.
-            return window.starts[at] == crossed["start"] and not crossed["firm"]
-        settled = window.starts[at] - crossed["start"] >= FEWEST_SHARED[window.starts.step] * window.starts.step
-        return bool(window.coverage[at] > max(0, crossed["coverage"] - _COVERAGE_NOISE) or settled)
 
-    def _event(self, at: int, side: str, reading: Reading) -> Event:
-        window, options, kind = self._window, self._rule.options, self._rule.kind
-        (value, volume), start = window.point(at), window.starts[at]
-        data = {
-            "coin": self._symbol,
-            **({"concept": options["concept"]} if kind == Kind.CONCEPT else {}),
-            "interval": options["interval"],
-            "start": clock.from_epoch(start),
-            "end": clock.from_epoch(start + window.starts.step),
-            "direction": side,
-            "value": round(value, 6) if kind == Kind.SENTIMENT else int(value),
-            "usual": round(reading.usual, 6),
-            "zscore": round(reading.zscore, 3),
-            "threshold": options["threshold"],
-            "volume": int(volume),
-        }
-        what = f"talk of {options['concept']}" if kind == Kind.CONCEPT else kind
-        summary = f"{self._symbol} {what} is {abs(reading.zscore):.1f} standard deviations {side} its usual level."
-        return Event(f"{self._symbol} {what} {options['interval']} {start} {side}", summary, data)
+def _steps(after: int, batch: int) -> Iterator[Step]:
+    for rewrite, kind in batches.rewrites(after, batch, limit=_MOST_REWRITES):
+        yield Step(after, rewrite - 1, Batch.Kind.LIVE)
+        yield Step(rewrite - 1, rewrite, kind)
+        after = rewrite
+    if after < batch:
+        yield Step(after, batch, Batch.Kind.LIVE)
+
+
+class _Checker:
+    def __init__(self) -> None:
+        self._now = clock.epoch(clock.now())
+
+    @cached_property
+    def _coins(self) -> dict[str, int]:
+        return coin_ids() | {MARKET: MARKET_ID}
+
+    @cached_property
+    def _concepts(self) -> dict[str, int]:
+        return {slug: version.pk for slug, version in versions.served().items() if version.served_at}
+
+    def has_new_version(self, one: Check) -> bool:
+        return one.rule.kind == Kind.CONCEPT and one.state.get("version") != self._concepts.get(
+            one.rule.options["concept"]
+        )
+
+    def _signal(self, one: Check) -> Signal | None:
+        """None for a concept that is deleted or not yet built."""
+        kind, options = one.rule.kind, one.rule.options
+        if kind != Kind.CONCEPT:
+            return Signal(kind, tuple(map(sums.event_family, options.get("events", ()))))
+        version = one.state["version"] = self._concepts.get(options["concept"])
+        return Signal(kind, (sums.concept_family(version),)) if version else None
+
+    def look(self, checks: Sequence[Check], step: Step) -> None:
+        signals = {one: signal for one in checks if (signal := self._signal(one))}
+        changed = self._changed(step) if signals else {}
+        for interval, length in clock.INTERVALS.items():
+            if changed and (own := {one: s for one, s in signals.items() if one.rule.options["interval"] == interval}):
+                self._look_at(own, changed, length, step)
+
+    def _changed(self, step: Step) -> dict[str, int]:
+        """The active coins whose buckets may have changed."""
+        if step.kind != Batch.Kind.LIVE or not changes.reaches_back_to(step.after):
+            return self._coins
+        keys = np.concatenate(
+            [np.zeros(0, np.int64), *(one.buckets for one in changes.between(step.after, step.batch))]
+        )
+        family, coin = sums.family_and_coin(revisions.series_of(keys))
+        changed = set(coin[family == sums.SENTIMENT].tolist())
+        return {symbol: pk for symbol, pk in self._coins.items() if pk in changed} if changed else {}
+
+    def _look_at(self, signals: Mapping[Check, Signal], changed: dict[str, int], length: int, step: Step) -> None:
+        watched = {symbol for one in signals for symbol in _watched(one, changed)}
+        coins = {symbol: pk for symbol, pk in changed.items() if symbol in watched}
+        fewest = min(one.rule.options["min_volume"] for one in signals)
+        busy = (
+            windows.busy_coins(list(coins.values()), windows.crossable(length, self._now), step.batch, fewest)
+            if coins
+            else ()
+        )
+        crossed = {symbol for one in signals for symbol in one.state.get("crossed", ())}
+        if not (coins := {symbol: pk for symbol, pk in coins.items() if pk in busy or symbol in crossed}):
+            return
+        families = sorted({family for signal in signals.values() for family in signal.families})
+        window = Window(list(coins.values()), families, length, step.batch, self._now)
+        rows, causes = {symbol: row for row, symbol in enumerate(coins)}, Causes(window, step.after)
+        can_be_news = step.kind in (Batch.Kind.LIVE, Batch.Kind.IMPORT)
+
+        doubtful = []
+        for one, signal in signals.items():
+            with one.guarded():
+                watch, own = Watch(one.rule, signal, window), {symbol: rows[symbol] for symbol in _watched(one, rows)}
+                crossings, events = watch.look(
+                    own, one.state.get("crossed", {}), causes.note if can_be_news else _moved
+                )
+                if events:
+                    doubtful.append((one, watch, own))
+                elif crossings != one.state.get("crossed", {}):
+                    one.state["crossed"] = crossings
+        for one, watch, own in doubtful:
+            with one.guarded():
+                one.state["crossed"], events = watch.look(own, one.state.get("crossed", {}), causes.find)
+                one.events += events
+
+
+def _watched(one: Check, coins: Mapping[str, int]) -> list[str]:
+    """Those of these coins that a rule watches. MARKET must be named."""
+    named = one.rule.options["coins"]
+    return (
+        [symbol for symbol in named if symbol in coins] if named else [symbol for symbol in coins if symbol != MARKET]
+    )
+
+
+def _moved(watch: Watch, row: int, at: int) -> int:
+    return MOVED

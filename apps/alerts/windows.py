@@ -1,126 +1,121 @@
-"""The recent buckets that spike rules watch, each with its 30 days before. They are read once for all rules."""
+"""The recent buckets that spike rules watch, each with those before it. They are read once for all rules and coins."""
 
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
-from apps.alerts import measures, same_sources
-from apps.alerts.measures import Measure, Reading
+from apps.alerts import measures
 from apps.alerts.models import Kind
-from apps.concepts import series as concept_series
-from apps.concepts import versions
 from apps.core import clock
-from apps.markets.coins import MARKET, MARKET_ID, coin_ids
-from apps.sentiment.models import Batch
-from apps.sentiment.reading.series import TRAILING, Series, View
-from apps.sentiment.storage import revisions
+from apps.sentiment.reading import zscore
+from apps.sentiment.reading.series import kind_mask
+from apps.sentiment.storage import coverage, sums, vintages
+from apps.sentiment.storage.mentions import SCORE_UNIT
 
 RECENT = 48
-"""Buckets looked back over for the end of a crossing, as after an outage of this service."""
+"""Buckets looked back over for the end of a crossing."""
+GRACE = clock.HOUR
+"""How long after its end a bucket can still cross, since documents take a while to arrive."""
+_ALL_KINDS = kind_mask(None)
 
 
-@dataclass(frozen=True)
+class Signal(NamedTuple):
+    """What a rule watches. A concept or some types of event are the documents in their `families`."""
+
+    kind: str
+    families: tuple[int, ...] = ()
+
+
+class Readings(NamedTuple):
+    """By coin and recent bucket."""
+
+    value: NDArray
+    documents: NDArray
+    """What a rule's `min_volume` applies to."""
+    usual: NDArray
+    spread: NDArray
+    zscore: NDArray
+
+
+def crossable(step: int, now: int) -> range:
+    """Starts of the buckets that can still cross. The last is the open one."""
+    return range(clock.bucket_start(now - GRACE, step), now + 1, step)
+
+
+def busy_coins(coins: Sequence[int], starts: range, batch: int, fewest: int) -> set[int]:
+    """Those with at least so many documents in one of these buckets."""
+    volume = vintages.Latest(coins, starts, batch, _ALL_KINDS).column(sums.VOLUME)
+    return {coin for coin, most in zip(coins, volume.max(axis=1).tolist(), strict=True) if most >= fewest}
+
+
 class Window:
-    """One coin's buckets, up to the open one. `at` is a position in `starts`."""
+    """Some coins' buckets in one batch, up to the open one. `row` is a place in `coins`, and `at` one in `starts`."""
 
-    coin_id: int
-    starts: range
-    values: NDArray
-    volumes: NDArray
-    coverage: NDArray
-    disagreement: NDArray
-    measure: Measure
-    batch: int
-    method: str
-    """Changes when the documents are scored anew."""
+    def __init__(self, coins: Sequence[int], families: Sequence[int], step: int, batch: int, now: int) -> None:
+        self.coins, self.batch, self._families, self._now = coins, batch, families, now
+        self.starts = range(clock.bucket_start(now, step) - (RECENT - 1) * step, now + 1, step)
+        self.trailing = zscore.trailing(step)
+        self.longer = range(self.starts.start - self.trailing * step, now + 1, step)
+        self.first_crossable = RECENT - len(crossable(step, now))
+        self._sentiment = vintages.Latest(coins, self.starts, batch, _ALL_KINDS, self.trailing)
+        self.volumes = self._sentiment.column(sums.VOLUME)
+        """By coin and bucket of `longer`."""
+        self._readings: dict[Signal, Readings] = {}
 
-    def _before(self, at: int) -> slice:
-        return slice(at - TRAILING // self.starts.step, at)
+    def in_batch(self, batch: int) -> "Window":
+        return Window(self.coins, self._families, self.starts.step, batch, self._now)
 
-    def point(self, at: int) -> tuple[float, float]:
-        return float(self.values[at]), float(self.volumes[at])
+    def volume(self, row: int, at: int) -> int:
+        return int(self.volumes[row, self.trailing + at])
 
-    def read(self, at: int, value: float, volume: float, fewest: int) -> Reading | None:
-        """How unusual this value would be in that bucket, if it rests on at least `fewest` documents."""
-        if not (value if self.measure is measures.concept else volume) >= fewest:
-            return None
-        return self.measure(value, volume, self.values[self._before(at)], self.volumes[self._before(at)])
+    def old_documents(self, row: int, at: int) -> int:
+        """How many the bucket is compared with that are over a day older than it."""
+        return int(self.volumes[row, at : self.trailing + at - clock.DAY // self.starts.step].sum())
 
-    def old_documents(self, at: int) -> int:
-        """How many it is compared with that are over a day older than it. Only imports and rescoring change this."""
-        return int(self.volumes[self._before(at).start : at - clock.DAY // self.starts.step].sum())
+    def digest(self, row: int, buckets: int) -> int:
+        """Changes when a coin's first so many buckets do."""
+        return xxh3_64_intdigest(self.volumes[row, :buckets].tobytes() + self._scores[row, :buckets].tobytes())
 
-    def confirmation(self, at: int, fewest: int) -> Reading | None:
-        """The bucket's reading once changes of source, and the luck of an open bucket's first few, are allowed for."""
-        window, before = self._like_for_like(at), self._before(at)
-        value, volume = window.point(at)
-        reading = window.read(at, value, volume, fewest)
-        if reading and self.measure is measures.sentiment and at == len(self.starts) - 1:
-            return measures.early(reading, volume, window.volumes[before], self.disagreement[before])
-        return reading
+    def coverage(self, at: int) -> float:
+        return float(self._coverage[self.trailing + at])
 
-    def _like_for_like(self, at: int) -> "Window":
-        """This window with bucket `at` and its past told by the same sources."""
-        if self.measure is measures.concept:
-            return self
-        before = self._before(at)
-        history = (self.method, self.volumes[before].tobytes(), self.values[before].tobytes())
-        told = same_sources.like_for_like(self.coin_id, self.starts[before.start : at + 1], self.batch, history)
-        if told is None:
-            return self
-        means, volumes = (np.r_[np.full(before.start, np.nan), column] for column in told)
-        values = means if self.measure is measures.sentiment else volumes
-        return replace(self, values=values, volumes=volumes)
+    def readings(self, signal: Signal) -> Readings:
+        if signal not in self._readings:
+            self._readings[signal] = self._read(signal)
+        return self._readings[signal]
 
-
-class Windows:
-    """The series as of one batch."""
-
-    def __init__(self) -> None:
-        self._now = clock.now()
-        self._batch = revisions.visible_batch(self._now)
-        self._edition = Batch.objects.filter(pk=self._batch).values_list("edition", flat=True).first()
-        self._concepts = versions.served()
-        self._view, self._series, self.window = cache(self._read_view), cache(self._read_series), cache(self._read)
-        self._coins = coin_ids()
-        self.stamp = (
-            self._batch,
-            clock.epoch(self._now) // clock.HOUR,
-            [(version.pk, version.read_to) for version in self._concepts.values()],
+    def _read(self, signal: Signal) -> Readings:
+        recent = np.s_[:, self.trailing :]
+        volume = self.volumes[recent]
+        if signal.kind == Kind.SENTIMENT:
+            total, windows = self._sentiment.buckets.sums, self._sentiment.windows(zscore.terms)
+            compared = np.full((len(zscore.Comparison._fields), *volume.shape), np.nan)
+            compared[:, *windows.where] = zscore.compare(windows.own, windows.trailing)
+            return Readings(
+                total[..., sums.SCORE] / np.maximum(total[..., sums.WEIGHT], 1) / SCORE_UNIT, volume, *compared
+            )
+        if signal.kind == Kind.VOLUME:
+            is_known = (self._coverage > 0) | (self._sentiment.column(sums.RAW) > 0)
+            return Readings(volume, volume, *measures.volume(np.where(is_known, self.volumes, np.nan), self.trailing))
+        counts = self._subsets.column(sums.POSITIVE if signal.kind == Kind.CONCEPT else sums.VOLUME)
+        counts = counts.reshape(len(self._families), *self.volumes.shape)[np.isin(self._families, signal.families)].sum(
+            0
         )
-        """Equal for two of these if they hold the same."""
+        return Readings(counts[recent], counts[recent], *measures.share(counts, self.volumes, self.trailing))
 
-    def coins(self, symbols: list[str] | None) -> dict[str, int]:
-        """Those of a rule's coins that are still active."""
-        known = self._coins | {MARKET: MARKET_ID}
-        return {symbol: known[symbol] for symbol in symbols or self._coins if symbol in known}
+    @cached_property
+    def _scores(self) -> NDArray:
+        return self._sentiment.column(sums.SCORE)
 
-    def _read_view(self, step: int) -> View:
-        current = clock.epoch(self._now) // step * step
-        return View(range(current - TRAILING - RECENT * step, current + step, step), as_of=self._now)
+    @cached_property
+    def _coverage(self) -> NDArray:
+        return coverage.shares(self.longer, self.batch, _ALL_KINDS).share
 
-    def _read_series(self, step: int, coin_id: int) -> Series:
-        return self._view(step).series(coin_id)
-
-    def _read(self, kind: str, interval: str, coin_id: int, slug: str | None) -> Window | None:
-        """None for a concept that is deleted or not yet built."""
-        step = clock.INTERVALS[interval]
-        starts, series = self._view(step).starts, self._series(step, coin_id)
-        values, volumes, method = series.volume, series.volume, f"edition {self._edition}"
-        measure: Measure = measures.volume
-        if kind == Kind.SENTIMENT:
-            values, measure = series.mean, measures.sentiment
-        elif kind == Kind.CONCEPT:
-            version = self._concepts.get(slug or "")
-            if version is None or version.read_to is None:
-                return None
-            totals = concept_series.totals(version, coin_id, starts)
-            edition = Batch.objects.filter(pk=version.read_to).values_list("edition", flat=True).first()
-            values, volumes, measure = totals.matches, totals.volume, measures.concept
-            method = f"edition {edition}, concept version {version.pk}"
-        values = np.where(series.gap, np.nan, values)
-        return Window(
-            coin_id, starts, values, volumes, series.coverage, series.disagreement, measure, self._batch, method
-        )
+    @cached_property
+    def _subsets(self) -> vintages.Latest:
+        series = [sums.series_id(family, coin) for family in self._families for coin in self.coins]
+        return vintages.Latest(series, self.starts, self.batch, _ALL_KINDS, self.trailing)

@@ -1,8 +1,8 @@
-"""Whether sentiment or a concept leads a coin's price or transaction count."""
+"""Whether sentiment, a concept or a type of event leads a coin's price or transaction count."""
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import Literal, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,16 @@ from apps.concepts import analyses, series, versions
 from apps.concepts.models import SENTIMENT, ConceptVersion
 from apps.core import clock
 from apps.core.errors import Invalid
+from apps.insights.events import TYPES
 from apps.markets import candles, indicators
 from apps.markets.coins import coin_ids
 from apps.sentiment.reading.series import View
-from apps.sentiment.storage import selections
+from apps.sentiment.storage import selections, sums
 
 TARGETS = {"price": "price", "tx_count": "transaction count"}
 LEVEL = 0.05
 MAX_SIGNALS = 20
+_EVENTS = {f"event:{name}": name for name in TYPES}
 
 
 class GrangerTestRow(TypedDict):
@@ -70,8 +72,7 @@ def analyse(
         raise Invalid(f"The targets are {' and '.join(TARGETS)}.", field="target")
     ((symbol, coin_id),) = coin_ids([coin], field="coin").items()
     chosen, days = _signals(signals), _days(start, end)
-    sentiment = View(days).series(coin_id) if days else None
-    values = {name: _values(version, coin_id, days, sentiment) for name, version in chosen.items()}
+    values = _values(chosen, coin_id, days)
     level = _level(target, coin_id, days)
     subject = f"{symbol}'s daily change in {TARGETS[target]}"
     result = Causality(coin=symbol, target=target, findings=[], results=[])
@@ -79,7 +80,13 @@ def analyse(
         version = chosen[name]
         tests: list[GrangerTestRow] = [{"signal": name, **test} for test in found["tests"]]  # type: ignore[typeddict-item]
         leads, follows = (_best(tests, direction) for direction in ("leads", "follows"))
-        label = version.concept.name if version else "Sentiment"
+        label = (
+            version.concept.name
+            if version
+            else f"The share of {_EVENTS[name]} news"
+            if name in _EVENTS
+            else "Sentiment"
+        )
         if np.isnan(level).all() and days:
             sentence = f"{symbol} has no daily {TARGETS[target]} on these days, so {label} cannot be tested."
         else:
@@ -104,6 +111,7 @@ def analyse(
 def _signals(names: Sequence[str] | None) -> dict[str, ConceptVersion | None]:
     known: dict[str, ConceptVersion | None] = {SENTIMENT: None, **versions.served()}
     names = list(dict.fromkeys(name.lower() for name in names)) if names else list(known)[:MAX_SIGNALS]
+    known |= dict.fromkeys(_EVENTS)
     if not set(names) <= known.keys():
         raise Invalid(f"The signals are {', '.join(known)}.", field="signals")
     if len(names) > MAX_SIGNALS:
@@ -120,13 +128,22 @@ def _days(start: datetime | None, end: datetime | None) -> range:
     return range(low, max(low, min(published.stop, today, clock.epoch(end) if end else today)), clock.DAY)
 
 
-def _values(version: ConceptVersion | None, coin_id: int, days: range, sentiment: Any) -> NDArray:
+def _values(signals: dict[str, ConceptVersion | None], coin_id: int, days: range) -> dict[str, NDArray]:
+    """Daily means, and for a type of event its share of the day's documents."""
     if not days:
-        return np.zeros(0)
-    if version is None:
-        return np.ascontiguousarray(sentiment.mean)
-    total = series.totals(version, coin_id, days)
-    return np.where(total.volume == sentiment.volume, total.mean, np.nan)
+        return dict.fromkeys(signals, np.zeros(0))
+    view, values = View(days), {}
+    sentiment, (_, subset) = view.series(coin_id, zscores=False), view.subsets([coin_id])
+    for name, version in signals.items():
+        if version:
+            total = series.totals(version, coin_id, days)
+            values[name] = np.where((total.volume == sentiment.volume) & bool(version.served_at), total.mean, np.nan)
+        elif name in _EVENTS:
+            reports = subset(sums.event_family(_EVENTS[name]))[0, :, sums.VOLUME]
+            values[name] = reports / np.where(sentiment.volume > 0, sentiment.volume, np.nan)
+        else:
+            values[name] = np.ascontiguousarray(sentiment.mean)
+    return values
 
 
 def _level(target: str, coin_id: int, days: range) -> NDArray:

@@ -7,6 +7,7 @@ from xxhash import xxh3_64_intdigest
 
 from apps.concepts import vectors
 from apps.concepts.models import ConceptVersion, Embedding, EmbeddingChecks
+from apps.concepts.updating import BUILD_LOCK
 from apps.core import locks
 from apps.documents import reading, search
 from ml.concepts.embeddings import starter
@@ -40,7 +41,7 @@ def _forget_in(embedding: Embedding) -> None:
     if not gone:
         return
     stored = vectors.stored_form(replace(embeddings, terms=["" if term in gone else term for term in embeddings.terms]))
-    with locks.held("concepts", wait=True), transaction.atomic():
+    with locks.held(BUILD_LOCK, wait=True), transaction.atomic():
         Embedding.objects.filter(pk=embedding.pk).update(**stored)
         for version in ConceptVersion.objects.filter(embedding=embedding, scores__isnull=False):
             unfiled = gone.difference(*version.words)

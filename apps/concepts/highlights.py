@@ -1,25 +1,24 @@
 """A concept's top documents and highest weeks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from itertools import islice
 from typing import NamedTuple, TypedDict
 
 import numpy as np
 
 from apps.concepts import series, versions
-from apps.concepts.models import ConceptVersion
-from apps.concepts.sums import SCORED
+from apps.concepts.matching import LEAST_MATCH
+from apps.concepts.models import UNREAD, ConceptVersion
 from apps.core import clock, sql
 from apps.core.errors import Invalid
 from apps.markets.coins import MARKET_ID, coin_ids
 from apps.sentiment.reading.listing import document_rows
-from apps.sentiment.storage import selections
+from apps.sentiment.storage import mentions, selections
 from apps.sentiment.storage.mentions import SCORE_UNIT
 
 DOCUMENTS, MAX_DOCUMENTS = 10, 100
-WEEK = 7 * clock.DAY
-_MONDAY = 4 * clock.DAY
+WEEK = clock.WEEK
+_CHECKED_AT_ONCE = 2_000
 
 
 class ConceptDocumentRow(TypedDict):
@@ -49,20 +48,15 @@ def top_documents(
     """The documents most about the concept on the days that overlap the range, strongest first, whatever the sign."""
     if not 1 <= limit <= MAX_DOCUMENTS:
         raise Invalid(f"The limit must be from 1 to {MAX_DOCUMENTS}.", field="limit")
-    ids = coin_ids(coins, market=True).values() if coins else [MARKET_ID]
+    ids = list(coin_ids(coins, market=True).values()) if coins else [MARKET_ID]
     return strongest(versions.get_served(slug), ids, clock.bucket_starts(start, end, interval="1d"), limit)
 
 
-def strongest(version: ConceptVersion, coins: Iterable[int], days: range, limit: int) -> list[ConceptDocumentRow]:
-    found = sql.rows(
-        f"SELECT top FROM concepts_bucket WHERE version_id = %s AND {sql.among('coin')} AND day >= %s AND day < %s",
-        [version.pk, sql.integers(coins), days.start, days.stop],
-    )
-    top = np.frombuffer(b"".join(packed for (packed,) in found), SCORED)
-    scores = dict(top[np.lexsort((top["document"], -np.abs(top["score"])))].tolist())
-    ranked = iter(scores)
+def strongest(version: ConceptVersion, coins: Sequence[int], days: range, limit: int) -> list[ConceptDocumentRow]:
     rows: list[ConceptDocumentRow] = []
-    while len(rows) < limit and (some := list(islice(ranked, 2 * limit))):
+    for ranked in _ranked(version, days, limit):
+        found = mentions.of_documents(list(ranked), version.read_to or 0)
+        counted = set(found["document_id"][np.isin(found["coin"], coins) & (found["weight"] > 0)].tolist())
         rows += [
             ConceptDocumentRow(
                 id=row["id"],
@@ -71,12 +65,27 @@ def strongest(version: ConceptVersion, coins: Iterable[int], days: range, limit:
                 title=row["title"],
                 text=row["text"],
                 url=row["url"],
-                score=scores[row["id"]] / SCORE_UNIT,
+                score=ranked[row["id"]] / SCORE_UNIT,
             )
-            for row in document_rows(some)
+            for row in document_rows([pk for pk in ranked if pk in counted])
             if not row["erased"]
         ]
+        if len(rows) >= limit:
+            break
     return rows[:limit]
+
+
+def _ranked(version: ConceptVersion, days: range, first: int) -> Iterator[dict[int, int]]:
+    """The matches' scores by id, strongest first, in growing parts."""
+    query = (
+        "SELECT document, score FROM concepts_match WHERE version_id = %s AND published_at >= %s AND published_at < %s"
+        f" AND score > {UNREAD} AND (score >= {LEAST_MATCH} OR score <= -{LEAST_MATCH})"
+        " ORDER BY abs(score) DESC, document LIMIT %s OFFSET %s"
+    )
+    done, size = 0, 2 * first
+    while found := sql.rows(query, [version.pk, days.start, days.start + len(days) * days.step, size, done]):
+        yield from (dict(found[at : at + _CHECKED_AT_ONCE]) for at in range(0, len(found), _CHECKED_AT_ONCE))
+        done, size = done + size, size * 8
 
 
 def weeks(version: ConceptVersion, coin_id: int) -> list[Week]:
@@ -84,10 +93,12 @@ def weeks(version: ConceptVersion, coin_id: int) -> list[Week]:
     days = selections.days_published()
     if not days:
         return []
-    starts = range((days.start - _MONDAY) // WEEK * WEEK + _MONDAY, days.stop, WEEK)
+    starts = range(clock.bucket_start(days.start, WEEK), days.stop, WEEK)
     total = series.totals(version, coin_id, starts)
     filled, mean = np.flatnonzero(total.weight), total.mean
     height = mean * total.volume / (total.volume + max(total.volume.sum() / max(len(filled), 1) / 2, 1))
+    # Versions from release 0.1.0 also scored documents that do not match.
+    height *= total.matches > 0
     return [
         Week(clock.from_epoch(starts[at]), int(total.volume[at]), int(total.matches[at]), mean[at], height[at])
         for at in filled.tolist()

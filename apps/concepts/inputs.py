@@ -1,34 +1,41 @@
 """Concept series as forecasts may use them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from apps.concepts import versions
-from apps.core import clock, sql
+from apps.concepts.series import Totals
+from apps.sentiment.reading.series import View
+from apps.sentiment.storage import sums
+
+_COINS_AT_ONCE = 50
 
 
 class ConceptInput(NamedTuple):
+    """By coin and day."""
+
     mean: NDArray
-    """Each day's first vintage; NaN where there is none."""
+    """The documents of each day's first vintage, as the served version scores them; NaN where there are none."""
     usable_at: NDArray
     """Epoch time from which a day may be used; 0 where there is none."""
 
 
-def daily_inputs(coin_id: int, starts: range) -> dict[str, ConceptInput]:
+def daily_inputs(coins: Sequence[int], starts: range) -> dict[str, ConceptInput]:
     """By slug, for the concepts that feed forecasts."""
-    inputs = {}
-    for slug, version in versions.served().items():
-        if version.concept.feeds_forecasts:
-            found = sql.rows(
-                "SELECT day, first_mean, usable_at FROM concepts_bucket"
-                " WHERE version_id = %s AND coin = %s AND day >= %s AND day < %s AND first_mean IS NOT NULL",
-                [version.pk, coin_id, starts.start, starts.stop],
-            )
-            day, means, times = np.array(found, float).reshape(-1, 3).T
-            place = (day.astype(np.int64) - starts.start) // clock.DAY
-            mean, usable_at = np.full(len(starts), np.nan), np.zeros(len(starts), np.int64)
-            mean[place], usable_at[place] = means, times
-            inputs[slug] = ConceptInput(mean, usable_at)
+    feeding = {slug: version for slug, version in versions.served().items() if version.concept.feeds_forecasts}
+    shape = len(coins), len(starts)
+    inputs = {slug: ConceptInput(np.full(shape, np.nan), np.zeros(shape, np.int64)) for slug in feeding}
+    # Those that are served have all read equally far.
+    ready = {slug: version for slug, version in feeding.items() if version.served_at}
+    view = View(starts, first=True, batch=min((version.read_to or 0 for version in ready.values()), default=0))
+    for at in range(0, len(coins) if ready else 0, _COINS_AT_ONCE):
+        some = slice(at, at + _COINS_AT_ONCE)
+        table, (every, subset) = view.table(coins[some], zscores=False), view.subsets(coins[some])
+        usable_at = np.maximum(table.usable_at, table.start + starts.step)
+        for slug, version in ready.items():
+            mean = Totals.of(every, subset(sums.concept_family(version.pk))).mean
+            inputs[slug].mean[some], inputs[slug].usable_at[some] = mean, usable_at * ~np.isnan(mean)
     return inputs

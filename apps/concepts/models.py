@@ -1,11 +1,13 @@
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from apps.core.fields import EpochField
+from apps.core.fields import EpochField, MillisecondField
 from ml.concepts.relevance import WordSets
 
 SENTIMENT = "sentiment"
 """Stands beside the concepts' slugs as the name of a signal."""
+UNREAD = -(2**15)
+"""The score of a document that was erased before the concept met it. It counts in `volume`, but not in the mean."""
 
 
 class Embedding(models.Model):
@@ -48,6 +50,7 @@ class Concept(models.Model):
     follows_embeddings = models.BooleanField(
         default=True, help_text="Get a new version whenever embeddings are retrained. Off, its history stays as it is."
     )
+    replay_from = models.DateTimeField(null=True, editable=False, help_text="An earlier `as_of` is refused.")
 
     class Meta:
         ordering = ["id"]
@@ -84,8 +87,11 @@ class ConceptVersion(models.Model):
     note = models.CharField(max_length=200, blank=True)
     scores = models.JSONField(null=True, help_text="Of each term, worked out when the first document is read.")
     read_to = models.BigIntegerField(null=True, help_text="The batch that its series is whole up to; null until ready.")
+    reading_to = models.BigIntegerField(null=True, help_text="The batch that an unfinished pass takes it to.")
+    next_day = models.BigIntegerField(default=0, help_text="Where that pass goes on, in epoch seconds.")
+    served_at = MillisecondField(null=True)
     replaced_at = models.DateTimeField(null=True, help_text="Since when it is neither served nor being built.")
-    swept = models.BooleanField(default=False, help_text="Its series has been deleted.")
+    swept = models.BooleanField(default=False, help_text="Its series has been pruned.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["concept", "number"], name="one_concept_version_per_number")]
@@ -98,34 +104,31 @@ class ConceptVersion(models.Model):
         return WordSets(tuple(self.positive), tuple(self.negative), tuple(self.irrelevant))
 
 
-class DayScores(models.Model):
-    """The scores of one day's documents. A document is read once a version, and keeps its score when erased."""
+class Match(models.Model):
+    """A document's score for a version, if it is not 0."""
 
-    pk = models.CompositePrimaryKey("version_id", "day")
-    version = models.ForeignKey(ConceptVersion, models.CASCADE, db_index=False)
-    day = EpochField()
-    batch = models.BigIntegerField(help_text="The newest batch that the day's buckets take in.")
-    scores = models.BinaryField()
+    pk = models.CompositePrimaryKey("version_id", "document")
+    version = models.ForeignKey(ConceptVersion, models.CASCADE, db_index=False, db_constraint=False)
+    document = models.BigIntegerField()
+    published_at = EpochField()
+    score = models.SmallIntegerField(help_text="In ten-thousandths, or UNREAD.")
 
-    def __str__(self) -> str:
-        return f"scores of {self.day:%Y-%m-%d}"
-
-
-class Bucket(models.Model):
-    """One coin's day."""
-
-    pk = models.CompositePrimaryKey("version_id", "coin", "day")
-    version = models.ForeignKey(ConceptVersion, models.CASCADE, db_index=False)
-    coin = models.IntegerField(help_text="A coin's id, or 0 for the market.")
-    day = EpochField()
-    sums = models.BinaryField(help_text="Packed, for each hour and source kind.")
-    top = models.BinaryField(help_text="Packed ids and scores of the documents most about the concept.")
-    first_mean = models.FloatField(null=True, help_text="The mean as forecasts see it.")
-    first_count = models.IntegerField(help_text="The documents behind it, copies and spam included.")
-    usable_at = EpochField()
+    class Meta:
+        indexes = [models.Index(fields=["version", "published_at", "score", "document"], name="match_by_time")]
 
     def __str__(self) -> str:
-        return f"coin {self.coin} on {self.day:%Y-%m-%d}"
+        return f"score of document {self.document}"
+
+
+class BatchRead(models.Model):
+    """From `visible_at` on, the served versions include this batch."""
+
+    batch = models.BigIntegerField(primary_key=True)
+    batch_at = MillisecondField(db_index=True, help_text="When the batch itself became visible.")
+    visible_at = MillisecondField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"reading of batch {self.batch}"
 
 
 class Topics(Concept):

@@ -2,13 +2,28 @@ import tomllib
 from functools import cache
 from typing import Any
 
+from apps.concepts import updating
 from apps.concepts.models import Concept, ConceptVersion, DraftWord, Embedding
-from apps.core import clock
+from apps.core import clock, setup
 from ml.concepts.embeddings import STARTER, starter
 from ml.concepts.relevance import WordSets
 
+_UPGRADE_SECONDS = 10
+
+
+def version() -> int:
+    return 2
+
 
 def seed() -> None:
+    if setup.first_time("seeded:concepts"):
+        _add_shipped()
+    else:
+        # Release 0.1.0's buckets are built anew from its scores. The job does what this leaves of a large history.
+        updating.catch_up(_UPGRADE_SECONDS)
+
+
+def _add_shipped() -> None:
     shipped, terms, trained_until = _shipped()
     embedding = Embedding.objects.create(
         basis=Embedding.Basis.STARTER, documents=0, terms=terms, trained_until=clock.from_epoch(trained_until)

@@ -1,116 +1,111 @@
-"""Keeping concept series level with the sentiment series, a few days at a time."""
+"""Keeping the served concepts level with sentiment, building new versions, and handing over to them."""
 
 import math
 import time
-from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import datetime
 
-import numpy as np
-from numpy.typing import NDArray
+from django.db import transaction
 
-from apps.concepts import versions
-from apps.concepts.building import Builder
-from apps.concepts.models import Bucket, ConceptVersion, DayScores
-from apps.core import clock, locks, sql
-from apps.documents.models import Parcel
-from apps.markets.coins import MARKET_ID, all_ids
-from apps.sentiment.models import Batch
-from apps.sentiment.storage import revisions, selections
-from apps.sentiment.writing import publishing
+from apps.concepts import passes, versions
+from apps.concepts import progress as log
+from apps.concepts.models import ConceptVersion
+from apps.core import clock, jobs, locks
+from apps.sentiment.storage import batches, selections
 
 RUN_SECONDS = 20
-DOCUMENTS_AT_ONCE = 10_000
-_DAYS_AT_ONCE = 400
-_READERS_DONE = timedelta(minutes=1)
+BUILD_LOCK = "concept-builds"
 
 
 def keep_up() -> None:
-    """The scheduled job. It gives way to imports and rescoring, and leaves the rest of a long task to its next run."""
-    with locks.held("concepts") as free:
-        if free and not _others_are_busy():
-            _work(time.monotonic() + RUN_SECONDS)
+    """The job for versions that are built. It leaves the rest of a long task to its next run."""
+    ready = ConceptVersion.objects.filter(replaced_at=None, read_to__isnull=False)
+    if ready.exclude(read_to=batches.visible_batch(), served_at__isnull=False).exists():
+        with locks.held("concepts") as free:
+            if free:
+                _keep_up(time.monotonic() + RUN_SECONDS)
 
 
-def catch_up() -> None:
-    """Return once every concept has read all that is published."""
-    with locks.held("concepts", wait=True):
-        while not _work(math.inf):
-            publishing.publish(wait=True)
+def build() -> None:
+    """The job for new versions. It has a lock of its own, so that it holds up no live document."""
+    if ConceptVersion.objects.filter(replaced_at=None, read_to=None).exists():
+        with locks.held(BUILD_LOCK) as free:
+            if free:
+                _build(time.monotonic() + RUN_SECONDS)
 
 
-def _others_are_busy() -> bool:
-    importing = Parcel.objects.filter(brought_by__isnull=False, created_at__gt=clock.now() - timedelta(minutes=5))
-    return importing.exists() or Batch.objects.filter(visible_at=None, to_rescore__gt=0).exists()
+def catch_up(seconds: float = math.inf) -> None:
+    """Return once every concept has read all that is published, or after about so long."""
+    deadline = time.monotonic() + seconds
+    for lock, work in (("concepts", _keep_up), (BUILD_LOCK, _build), ("concepts", _keep_up)):
+        with locks.held(lock, wait=True):
+            work(deadline)
 
 
-def _work(deadline: float) -> bool:
-    """Whether it got to the end."""
-    batch = revisions.visible_batch()
-    in_use = _retire(list(versions.in_use()))
-    behind = [version for version in in_use if version.read_to is None or version.read_to < batch]
-    changed = {read_to: _changed_days(read_to or 0, batch) for read_to in {version.read_to for version in behind}}
-    wanted = {
-        version.pk: _unbuilt(version, changed[version.read_to]) if version in behind else set() for version in in_use
-    }
-    builder = Builder(in_use)
-    for days in _groups(set().union(*wanted.values())):
-        if not builder.build(days, wanted) or time.monotonic() > deadline:
-            return False
-    if behind:
-        ConceptVersion.objects.filter(pk__in=[version.pk for version in behind]).update(read_to=batch)
-        _retire(list(versions.in_use()))
-    _sweep()
-    return True
+def _build(deadline: float) -> None:
+    while time.monotonic() < deadline:
+        in_use = list(versions.in_use())
+        newest = {version.concept_id: version for version in in_use}
+        _retire([one for one in in_use if one.read_to is None and one != newest[one.concept_id]])
+        new = [version for version in newest.values() if version.read_to is None]
+        if not new:
+            return
+        # An erased document takes its score from the served version, which must therefore have read it.
+        batch = log.last().batch if any(version.served_at for version in in_use) else batches.visible_batch()
+        group = [one for one in new if (one.reading_to, one.next_day) == (new[0].reading_to, new[0].next_day)]
+        if (reached := passes.run(group, batch, deadline)) is not None:
+            passes.finish(group, reached)
+            jobs.nudge("concepts")
 
 
-def _changed_days(after: int, batch: int) -> dict[int, int]:
-    """For each day revised since then, the newest batch to do so."""
-    # Every new document shows in the market's day. A new edition can also move one between coins, which does not.
-    editions = Batch.objects.filter(pk__gte=after, pk__lte=batch).values("edition").distinct()
-    series = all_ids() if after and len(editions[:2]) > 1 else [MARKET_ID]
-    return revisions.days_changed(series, after, batch)
+def _keep_up(deadline: float) -> None:
+    if log.is_ahead(log.last()):
+        moment = clock.now() + batches.COMMIT_TIME
+        log.pull_back(moment)
+        ConceptVersion.objects.filter(served_at__gt=moment).update(served_at=moment)
+    newest = batches.visible_batch()
+    while (batch := _advance(newest, deadline)) is not None and batch < newest and time.monotonic() < deadline:
+        pass
+    waiting = versions.in_use().filter(served_at=None, read_to__lte=batch) if batch is not None else []
+    for version in waiting:
+        while version.read_to != batch and (reached := passes.run([version], batch or 0, deadline)) is not None:
+            passes.finish([version], reached)
+            version.refresh_from_db(fields=["read_to", "reading_to", "next_day"])
+    if level := [version for version in waiting if version.read_to == batch]:
+        clock.wait_until(_serve(level))
+    clock.wait_until(log.last().visible_at)
 
 
-def _unbuilt(version: ConceptVersion, changed: dict[int, int]) -> set[int]:
-    query = f"SELECT day, batch FROM concepts_dayscores WHERE version_id = %s AND {sql.among('day')}"
-    built = dict(sql.rows(query, [version.pk, sql.integers(changed)]))
-    return {day for day, batch in changed.items() if built.get(day, 0) < batch}
+def _advance(newest: int, deadline: float) -> int | None:
+    """Take the served versions some batches on, together. Returns the batch they are at, unless time ran out."""
+    served, after = list(versions.in_use().exclude(served_at=None)), log.last().batch
+    unread = log.unread(after if served else max(after, newest - 1), newest)
+    if not unread:
+        return max(after, newest)
+    reached = passes.run(served, unread[-1][0], deadline) if served else newest
+    if reached is not None:
+        with transaction.atomic():
+            passes.finish(served, reached)
+            log.record([one for one in unread if one[0] <= reached])
+        jobs.nudge("alerts")
+    return reached
 
 
-def _groups(days: set[int]) -> Iterator[NDArray]:
-    """Newest first, since those are the days that readers ask for."""
-    group: list[int] = []
-    size = 0
-    for day in sorted(days, reverse=True):
-        group.append(day)
-        size += selections.count_on(day)
-        if size >= DOCUMENTS_AT_ONCE or len(group) == _DAYS_AT_ONCE:
-            yield np.array(group[::-1])
-            group, size = [], 0
-    if group:
-        yield np.array(group[::-1])
+@transaction.atomic
+def _serve(level: Sequence[ConceptVersion]) -> datetime:
+    moment = log.next_stamp()
+    for version in level:
+        if ConceptVersion.objects.filter(pk=version.pk, replaced_at=None).update(served_at=moment):
+            _retire(list(versions.in_use().filter(concept=version.concept_id, number__lt=version.number)))
+    return moment
 
 
-def _retire(in_use: Sequence[ConceptVersion]) -> list[ConceptVersion]:
-    """Keep each concept's newest version and its newest ready one, and return those."""
-    newest = {version.concept_id: version for version in in_use}
-    ready = {version.concept_id: version for version in in_use if version.read_to is not None}
-    kept = {*newest.values(), *ready.values()}
-    if replaced := [version.pk for version in in_use if version not in kept]:
-        ConceptVersion.objects.filter(pk__in=replaced).update(replaced_at=clock.now(), scores=None)
-    return [version for version in in_use if version in kept]
-
-
-def _sweep() -> None:
-    old = ConceptVersion.objects.filter(swept=False, replaced_at__lt=clock.now() - _READERS_DONE)
-    for pk in old.values_list("pk", flat=True):
-        for coin in all_ids():
-            Bucket.objects.filter(version=pk, coin=coin).delete()
-        DayScores.objects.filter(version=pk).delete()
-        old.filter(pk=pk).update(swept=True)
+def _retire(replaced: Sequence[ConceptVersion]) -> None:
+    if replaced:
+        ConceptVersion.objects.filter(pk__in=[one.pk for one in replaced]).update(replaced_at=clock.now(), scores=None)
 
 
 def progress(version: ConceptVersion) -> float:
     """The share of days that a version not yet ready has read."""
-    days = _changed_days(0, revisions.visible_batch())
-    return 1 - len(_unbuilt(version, dict.fromkeys(days, 1))) / max(len(days), 1)
+    days = selections.days_published()
+    return min(len(range(days.start, version.next_day, clock.DAY)) / max(len(days), 1), 1)

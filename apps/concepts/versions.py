@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from apps.concepts.models import Concept, ConceptVersion, Embedding
-from apps.core.errors import NotFound
+from apps.core.errors import Invalid, NotFound
 from ml.concepts.relevance import WordSets
 
 
@@ -35,11 +35,11 @@ def in_use() -> QuerySet[ConceptVersion]:
 
 
 def served() -> dict[str, ConceptVersion]:
-    """By slug: each concept's newest version that is ready or, until one is, its newest."""
+    """By slug: each concept's newest version that is served or, until one is, its newest."""
     chosen: dict[str, ConceptVersion] = {}
     for version in in_use():
         held = chosen.get(version.concept.slug)
-        if held is None or held.read_to is None or version.read_to is not None:
+        if held is None or held.served_at is None or version.served_at is not None:
             chosen[version.concept.slug] = version
     return chosen
 
@@ -49,6 +49,21 @@ def get_served(slug: str) -> ConceptVersion:
     if slug.lower() not in known:
         raise NotFound(f"There is no such concept. The concepts are: {', '.join(known) or 'none'}.", field="slug")
     return known[slug.lower()]
+
+
+def served_up_to(slug: str, moment: datetime) -> list[ConceptVersion]:
+    """The versions that had been served by a moment, oldest first. If none had, the newest then, as not yet served."""
+    concept = get_served(slug).concept
+    if concept.replay_from and moment < concept.replay_from:
+        message = f"This concept can be replayed from {concept.replay_from:%Y-%m-%dT%H:%M:%SZ}. Ask for a later time."
+        raise Invalid(message, field="as_of")
+    known = concept.versions.only("concept", "number", "served_at").order_by("number")
+    if found := list(known.filter(served_at__lte=moment)):
+        return found
+    if (waiting := known.filter(created_at__lte=moment).last()) is None:
+        raise NotFound("This concept had not been made at that time.", field="as_of")
+    waiting.served_at = None
+    return [waiting]
 
 
 def concept_rows(slugs: Sequence[str] | None = None) -> list[ConceptRow]:

@@ -26,6 +26,11 @@ def among(column: str) -> str:
     return f"{column} = ANY(%s::bigint[])" if is_postgres() else f"{column} IN (SELECT value FROM json_each(%s))"
 
 
+def listed(alias: str) -> str:
+    """A table of the integers passed as the single parameter `integers(...)`. Its column is `value`."""
+    return f"unnest(%s::bigint[]) {alias}(value)" if is_postgres() else f"json_each(%s) {alias}"
+
+
 def integers(values: Any) -> str:
     listed = orjson.dumps(values.tolist() if hasattr(values, "tolist") else list(values)).decode()
     return f"{{{listed[1:-1]}}}" if is_postgres() else listed

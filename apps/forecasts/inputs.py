@@ -70,9 +70,8 @@ def _events(coins: list[int], starts: range) -> Inputs:
 
 def _concepts(coins: list[int], starts: range) -> Inputs:
     if starts.step == DAY:
-        each = [daily_inputs(coin, starts) for coin in coins]
-        for slug in each[0]:
-            yield f"concept:{slug}:mean", np.array([_if_usable(*one[slug], starts) for one in each])
+        for slug, concept in daily_inputs(coins, starts).items():
+            yield f"concept:{slug}:mean", _if_usable(*concept, starts)
 
 
 _FROM_DOCUMENTS: list[Callable[[list[int], range], Inputs]] = [_sentiment, _events, _concepts]

@@ -1,57 +1,52 @@
-"""How many distinct authors named each coin and used each word. A document without an author counts as one."""
+"""How many distinct authors used each word or named each coin."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
-from itertools import chain
 from typing import NamedTuple
 
-from apps.documents import reading
-from apps.insights import key_words
-from apps.insights.periods import Sample
-from apps.markets.coins import MARKET_ID
-from apps.sentiment.storage import selections
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.insights.posts import CODE_BITS, Posts
 from apps.sentiment.storage.mentions import SCORE_UNIT
-from ml.text.whole_words import whole_words
 
-NO_COIN = MARKET_ID
-"""Counted for documents that name no coin, so that all the talk is in the tally."""
+_AUTHOR_BITS = 63 - CODE_BITS
 
 
-class AuthorPosts(NamedTuple):
-    """What one author said within one window."""
+class Uses(NamedTuple):
+    """Each item once for each author who used it, in order of item."""
 
-    words: set[str]
-    coins: set[int]
-    scores: list[float]
+    items: NDArray
+    authors: NDArray
 
+    @classmethod
+    def of(cls, items: NDArray, authors: NDArray) -> "Uses":
+        pairs = np.sort(items << _AUTHOR_BITS | authors)
+        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        return cls(pairs >> _AUTHOR_BITS, pairs & (1 << _AUTHOR_BITS) - 1)
 
-def read_sample(sample: Sample, window: int) -> list[list[AuthorPosts]]:
-    """Each author's posts in each `window` seconds of the sample, oldest first. Withheld text gives no words."""
-    mentions = sample.mentions()
-    ids = [pk for pk, *_ in mentions]
-    documents = {pk: rest for pk, *rest in reading.fields(ids, "author", *key_words.SHOWN_TEXT)}
-    coins: defaultdict[int, list[int]] = defaultdict(list)
-    for pk, coin, *_ in selections.scores(ids):
-        if coin != MARKET_ID:
-            coins[pk].append(coin)
-    windows: defaultdict[int, dict[Hashable, AuthorPosts]] = defaultdict(dict)
-    for pk, published, _, score in mentions:
-        author, title, text = documents[pk]
-        by_author = windows[(published - sample.period.start) // window]
-        posts = by_author.setdefault(author or (pk,), AuthorPosts(set(), set(), []))
-        posts.words.update(whole_words(key_words.opening(title, text)))
-        posts.coins.update(coins.get(pk, (NO_COIN,)))
-        posts.scores.append(score / SCORE_UNIT)
-    return [list(windows[number].values()) for number in sorted(windows)]
+    def counts(self) -> tuple[NDArray, NDArray]:
+        """The distinct items, and each one's number of authors."""
+        first = np.flatnonzero(np.diff(self.items, prepend=-1))
+        return self.items[first], np.diff(first, append=len(self.items))
+
+    def authors_of(self, item: int) -> NDArray:
+        return self.authors[slice(*np.searchsorted(self.items, [item, item + 1]))]
 
 
-def word_counts(by_author: list[AuthorPosts]) -> Counter[str]:
-    return Counter(chain.from_iterable(posts.words for posts in by_author))
+class AuthorCounts:
+    """Authors are numbered from 0. One who wrote in two windows counts as two."""
 
+    def __init__(self, posts: Posts, start: int, window: int) -> None:
+        person = np.unique(posts.authors, return_inverse=True)[1]
+        keys, author = np.unique((posts.times - start) // window << _AUTHOR_BITS | person, return_inverse=True)
+        self.window_of = keys >> _AUTHOR_BITS
+        self.mean_of = np.bincount(author, posts.scores) / np.bincount(author) / SCORE_UNIT
+        self.words = Uses.of(posts.words, np.repeat(author, posts.word_counts))
+        self.coins = Uses.of(posts.coins, np.repeat(author, posts.coin_counts))
 
-def coin_counts(by_author: list[AuthorPosts]) -> Counter[int]:
-    return Counter(chain.from_iterable(posts.coins for posts in by_author))
-
-
-def users_of(word: str, by_author: list[AuthorPosts]) -> Iterator[AuthorPosts]:
-    return (posts for posts in by_author if word in posts.words)
+    def coins_of(self, authors: NDArray) -> list[tuple[int, float]]:
+        """The coins that these authors named, each with the share of them who did, largest first."""
+        among = np.zeros(len(self.window_of), bool)
+        among[authors] = True
+        coins, counts = np.unique(self.coins.items[among[self.coins.authors]], return_counts=True)
+        order = np.argsort(-counts, kind="stable")
+        return list(zip(coins[order].tolist(), (counts[order] / len(authors)).tolist(), strict=True))

@@ -12,16 +12,17 @@ from numpy.typing import NDArray
 from apps.core import clock
 from apps.core.errors import Invalid
 from apps.insights import key_words
-from apps.insights.periods import Period, Sample, totals
+from apps.insights.periods import Period, totals
+from apps.insights.sampling import Sample
 from apps.markets.coins import coin_ids
 from apps.sentiment.reading import listing
 from apps.sentiment.reading.series import kind_mask
 from apps.sentiment.reading.texts import Term
-from apps.sentiment.storage import revisions
+from apps.sentiment.storage import batches
 from apps.sentiment.storage.mentions import SCORE_UNIT
 
 LIMIT, MAX_LIMIT = 10, 100
-MOST_WEIGHED = 20_000
+MOST_WEIGHED = 2_500
 """Documents out of which the largest are chosen."""
 MOST_EXPLAINED = 200
 """Documents searched for terms."""
@@ -77,10 +78,11 @@ def drivers(
     if not 1 <= limit <= MAX_LIMIT:
         raise Invalid(f"The limit must be from 1 to {MAX_LIMIT}.", field="limit")
     ((symbol, coin_id),) = coin_ids([coin], market=True, field="symbol").items()
-    period, mask, batch = Period.covering(start, end), kind_mask(kinds), revisions.visible_batch()
+    period, mask, batch = Period.covering(start, end), kind_mask(kinds), batches.visible_batch()
     total = totals(coin_id, period, batch, mask)
     sample = Sample.of(coin_id, period, batch, mask, most=MOST_WEIGHED)
-    ids, _, weights, scores = np.array(sample.mentions() if total.weight else [], np.int64).reshape(-1, 4).T
+    found = sample.mentions(batch)
+    ids, weights, scores = found["document_id"], found["weight"], found["score"]
 
     parts = weights * scores / (max(total.weight, 1) * SCORE_UNIT)
     # For terms, the documents read stand for those that the stride skipped.

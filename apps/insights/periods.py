@@ -1,7 +1,8 @@
-"""A stretch of whole hours: what the series hold for it, and an even sample of its mentions."""
+"""A stretch of whole hours, and what the series hold for it."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from apps.core import clock
 from apps.core.clock import DAY, HOUR
 from apps.documents.records import KINDS
-from apps.sentiment.storage import revisions, selections, sums
+from apps.sentiment.storage import revisions, sums
 from apps.sentiment.storage.mentions import SCORE_UNIT
 
 ALL_KINDS = (1 << len(KINDS)) - 1
@@ -70,25 +71,16 @@ def means(rows: NDArray) -> list[float | None]:
 
 def totals(coin_id: int, period: Period, batch: int, kinds: int = ALL_KINDS) -> Totals:
     """The period taken as one bucket."""
-    rows = np.concatenate([revisions.read(coin_id, starts, batch, sums.WIDTH).rows for starts in period.buckets()])
-    total = rows[kinds >> rows[:, sums.SLOT] % sums.KIND_SLOTS & 1 > 0].sum(axis=0)
-    return Totals(int(total[sums.VOLUME]), int(total[sums.WEIGHT]), means(total[None])[0])
+    return totals_of([coin_id], period, batch, kinds)[0]
 
 
-class Sample(NamedTuple):
-    """The mentions that count in a coin's mean, or one in every `stride` of them."""
-
-    coin_id: int
-    period: Period
-    kinds: int
-    stride: int
-
-    @classmethod
-    def of(cls, coin_id: int, period: Period, batch: int, kinds: int, *, most: int) -> "Sample":
-        # Kinds that were not asked for are passed over row by row, so they are let in only up to a multiple.
-        wanted, every = (totals(coin_id, period, batch, mask).volume for mask in (kinds, ALL_KINDS))
-        return cls(coin_id, period, kinds, max(wanted // most, every // (5 * most)) + 1)
-
-    def mentions(self) -> list[tuple[Any, ...]]:
-        """Document id, time, weight and score."""
-        return selections.sample(self.coin_id, *self.period, self.kinds, self.stride)
+def totals_of(coins: Sequence[int], period: Period, batch: int, kinds: int = ALL_KINDS) -> list[Totals]:
+    """For each of these coins, in the same few queries."""
+    place = {coin: at for at, coin in enumerate(coins)}
+    table = np.zeros((len(coins), sums.WIDTH), np.int64)
+    for starts in period.buckets() if coins else ():
+        held = revisions.read(coins, starts, batch, sums.WIDTH)
+        asked = sums.of_kinds(held.rows[:, sums.SLOT] % sums.KIND_SLOTS, kinds)
+        row = np.array([place[coin] for coin in revisions.series_of(held.bucket).tolist()], np.int64)
+        np.add.at(table, row[held.owner[asked]], held.rows[asked])
+    return list(map(Totals, table[:, sums.VOLUME].tolist(), table[:, sums.WEIGHT].tolist(), means(table)))

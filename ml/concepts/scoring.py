@@ -30,7 +30,11 @@ class Scorer:
         return found
 
     def score(self, words: Sequence[str]) -> float:
-        """In (-1, 1). One filed word gives a headline 0.76, and two 0.96."""
+        """In (-1, 1). One filed word gives a headline 0.76, and two 0.96.
+
+        A text that is no match scores 0, or many faint likenesses would add up to a peak with nothing behind it.
+        """
         if self._lengths.keys().isdisjoint(words):
             return 0.0
-        return math.tanh(sum(self.terms(words).values()) / math.sqrt(max(len(words) / HEADLINE, 1)))
+        score = math.tanh(sum(self.terms(words).values()) / math.sqrt(max(len(words) / HEADLINE, 1)))
+        return score if abs(score) >= MATCH else 0.0

@@ -60,7 +60,7 @@ def test_bad_rules_are_refused_by_field(api, net):
         *({"url": url} for url in ("ftp://bot.test", "http://me:pw@bot.test", "bot.test", "http://a.test/\n/")),
         *({"coins": coins} for coins in ([], ["NOPE"], ["BTC"] * 201, "BTC")),
         *({"threshold": threshold} for threshold in (0, "nan", 101, "high")),
-        *({"kind": "rain"}, {"minutes": 5}, {"direction": "above"}, {"interval": "1w"}, {"colour": "red"}),
+        *({"kind": "rain"}, {"minutes": 5}, {"direction": "above"}, {"interval": "2h"}, {"colour": "red"}),
         *({"concept": concept, "kind": "concept"} for concept in (None, "nope")),
         *({"sources": ["nope"], "kind": "source_down"}, {"coins": ["MARKET"], "kind": "forecast"}),
     ]

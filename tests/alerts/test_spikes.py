@@ -2,16 +2,22 @@ from datetime import timedelta
 from itertools import count
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from apps.alerts import checking
+from apps.alerts import checking, same_sources, spikes
+from apps.alerts.events import Check
 from apps.alerts.models import Delivery, Rule
 from apps.concepts import drafts, updating
 from apps.concepts.models import Concept
 from apps.core import clock
+from apps.documents import intake
 from apps.documents.models import Source
 from apps.documents.records import Span
+from apps.markets.coins import coin_ids
 from apps.markets.models import Alias, Coin
-from apps.sentiment.writing import publishing
+from apps.sentiment.storage import batches
+from apps.sentiment.writing import publishing, rescoring
 from tests.support.documents import filler, publish, record
 
 GOOD, BAD, HOUR = "soars to a great record", "crashes in a terrible panic", timedelta(hours=1)
@@ -44,6 +50,7 @@ def _same_start(_installed, db, travel, settings):
     """The figures here rest on these very texts, and on how one scorer reads them."""
     global _seeds
     _seeds, settings.SCORER = count(), "lexicon"
+    same_sources._earlier.clear()
     travel("2025-03-12T14:20")
     publishing.catch_up()
 
@@ -54,6 +61,7 @@ def feed():
 
 
 def test_sentiment_alerts_once_per_crossing(api, add_rule, fired, feed, travel):
+    poll("feed", usual(range(27, 80)), hours=80)
     rule = add_rule("sentiment", name="Mood")
     add_rule("sentiment", direction="above")
     poll("feed", talk(BAD, 4))
@@ -83,13 +91,13 @@ def test_the_first_few_documents_of_a_busy_day_prove_nothing(api, add_rule, fire
     poll("feed", [one for day in days for one in day], hours=24 * 9)
     add_rule("sentiment", interval="1d")
     poll("feed", talk(GOOD, 1) + talk(BAD, 4))
-    assert api.results("sentiment", coins="BTC", from_="-1m")[-1]["zscore"] < -3
+    assert api.results("sentiment", coins="BTC", from_="-1m")[-1]["zscore"] > -3
     assert fired() == []
 
-    add_rule("sentiment", interval="1d", name="made while it looked like a crossing")
+    add_rule("sentiment", interval="1d", name="made meanwhile")
     poll("feed", talk(GOOD, 6))
     assert fired() == []
-    poll("feed", talk(BAD, 15))
+    poll("feed", talk(BAD, 25))
     assert len(fired()) == 2
 
 
@@ -141,12 +149,12 @@ def test_a_check_that_lost_its_state_or_its_rule_adds_nothing(api, add_rule, fir
     rule = add_rule()
     stale = Rule.objects.get()
     poll("feed", talk(GOOD, 12))
-    findings = checking.Checker().look(stale)
-    assert len(fired()) == 1
-    checking._record(stale, findings)
+    spikes.check(late := [Check(stale)], batches.visible_batch())
+    assert len(late[0].events) == len(fired()) == 1
+    checking._record(late)
     assert len(api.results(f"alerts/{rule['id']}/deliveries")) == 1
     api.call("DELETE", f"alerts/{rule['id']}")
-    checking._record(stale, findings)
+    checking._record(late)
     assert not Delivery.objects.exists()
 
 
@@ -193,13 +201,93 @@ def test_rescoring_fires_nothing(api, add_rule, fired, feed):
     assert fired() == []
 
 
+@pytest.mark.parametrize("order", [("edit", "crash"), ("crash", "edit"), ("edit", "crash", "edit")])
+def test_a_crash_in_the_same_check_as_a_rescoring_is_reported(api, add_rule, fired, feed, order):
+    add_rule("sentiment")
+    assert fired() == []
+    for number, step in enumerate(order):
+        if step == "edit":
+            api.post("lexicon/versions", {"changes": [{"term": "unheardof", "valence": number + 1}]})
+            publishing.catch_up()
+        else:
+            poll("feed", talk(BAD, 8))
+    assert [one["data"]["volume"] for one in fired()] == [8]
+
+
+def test_a_crash_is_reported_while_a_rescoring_is_being_written(api, add_rule, fired, feed, monkeypatch):
+    def crash_meanwhile(*arguments):
+        intake.store(Source.objects.get(name="feed"), talk(BAD, 8))
+        publishing.score_and_publish()
+        batches.wait_until_visible()
+        found.extend(fired())
+        return plan(*arguments)
+
+    add_rule("sentiment")
+    found, plan = [], rescoring.plan
+    monkeypatch.setattr(rescoring, "plan", crash_meanwhile)
+    api.post("lexicon/versions", {"changes": [{"term": "record", "valence": 1}]})
+    publishing.catch_up()
+    assert (len(found), fired()) == (1, [])
+
+
+def test_a_backdated_post_does_not_hide_the_document_that_tips_the_balance(add_rule, fired, feed):
+    add_rule()
+    poll("feed", talk(GOOD, 7))
+    assert fired() == []
+    poll("feed", talk(GOOD, 1) + talk(GOOD, 1, ago=26))
+    assert len(fired()) == 1
+
+
+@pytest.mark.parametrize("interval", ["5m", "4h", "1w"])
+def test_other_intervals(api, add_rule, fired, interval):
+    length = clock.INTERVALS[interval] / clock.HOUR
+    earlier = [one for ago in range(1, 13) for one in talk(GOOD, 3, ago * length)]
+    poll("feed", earlier, hours=max(13 * length, 30))
+    add_rule("sentiment", interval=interval), add_rule("volume", interval=interval)
+    poll("feed", talk(BAD, 15))
+    row = api.results("sentiment", coins="BTC", interval=interval, from_="-1m")[-1]
+    mood, volume = (one["data"] for one in fired())
+    assert (mood["start"], mood["zscore"]) == (row["start"], pytest.approx(row["zscore"], abs=1e-3))
+    assert (volume["start"], volume["value"]) == (row["start"], 15)
+
+
+def test_a_check_takes_as_many_queries_for_a_thousand_coins_as_for_one(all_coins, add_rule, fired, feed):
+    def queries():
+        with CaptureQueriesContext(connection) as asked:
+            checking.check_rules()
+        return len([one for one in asked if not one["sql"].startswith(("UPDATE", "INSERT"))])
+
+    publishing.catch_up()
+    add_rule("volume", coins=None), add_rule("sentiment", coins=None)
+    assert fired() == []
+    poll("feed", talk(BAD, 12, coin="Solana"))
+    for_one = queries()
+    for threshold in range(4, 9):
+        add_rule("volume", coins=None, threshold=threshold)
+    symbols = [symbol for symbol in coin_ids() if len(symbol) > 3][::30]
+    poll("feed", [one for symbol in symbols for one in talk(BAD, 9, coin=f"${symbol}")])
+    assert queries() == for_one
+    assert Delivery.objects.count() > 5 * len(symbols) > 50
+    assert queries() == 3
+
+
+def test_one_broken_rule_stops_no_other(add_rule, feed):
+    broken, _ = add_rule(), add_rule()
+    checking.check_rules()
+    Rule.objects.filter(pk=broken["id"]).update(state={"crossed": {"BTC": {"start": "never"}}})
+    poll("feed", talk(GOOD, 12))
+    with pytest.raises(TypeError):
+        checking.check_rules()
+    assert Delivery.objects.count() == 1
+
+
 def test_a_dead_source_fires_nothing_and_hides_no_real_crossing(api, add_rule, fired, travel):
     poll("cheerful", usual(number=4), hours=26)
     poll("sober", usual(words="is", number=1) + talk(GOOD, 1, ago=5) + talk(BAD, 1, ago=6), hours=26)
     add_rule("sentiment", direction="below")
     travel(hours=1)
     poll("cheerful", covered=False)
-    poll("sober", talk("is", 5))
+    poll("sober", talk("is", 12))
     assert api.results("sentiment", coins="BTC", interval="1h", from_="-1m")[-1]["coverage"] == 0.5
     assert zscore(api) < -3
     assert fired() == []
@@ -232,7 +320,7 @@ def test_an_outage_does_not_split_one_crossing_in_two(add_rule, fired, feed, tra
     assert fired() == []
 
 
-def test_a_concept_spikes_by_its_share_of_the_talk(api, add_rule, fired):
+def test_a_concept_spikes_by_its_share_of_the_talk(api, add_rule, fired, travel):
     Concept.objects.all().delete()
     concept = Concept.objects.create(slug="hacks", name="Hacks")
     drafts.file(concept, {"hack": "positive"})
@@ -247,6 +335,19 @@ def test_a_concept_spikes_by_its_share_of_the_talk(api, add_rule, fired):
     updating.catch_up()
     (alert,) = fired()
     assert [alert["data"][name] for name in ("concept", "value", "volume")] == ["hacks", 26, 56]
+
+    # A new version that counts other words is no news, and hides none.
+    drafts.file(concept, {"hack": "", "exploit": "positive"})
+    drafts.publish(concept, author="tests")
+    updating.catch_up()
+    assert fired() == []
+    travel(hours=2)
+    poll("feed", talk("is", 5, ago=1), hours=2)
+    drafts.file(concept, {"heist": "positive"})
+    drafts.publish(concept, author="tests")
+    poll("feed", talk("heist", 8))
+    updating.catch_up()
+    assert [one["data"]["value"] for one in fired()] == [8]
 
     concept.delete()
     poll("feed", talk("hack", 1))

@@ -3,8 +3,9 @@ import pytest
 from django.contrib.auth.models import Permission, User
 from playwright.sync_api import expect
 
-from apps.concepts import drafts, updating, versions
-from apps.concepts.models import Bucket, Concept
+from apps.concepts import drafts, pruning, updating, versions
+from apps.concepts.models import Concept, Match
+from apps.sentiment.storage import subsets, sums
 from tests.support.documents import filler, publish, record
 
 ADD = "/admin/concepts/concept/add/"
@@ -72,8 +73,8 @@ def test_deleting_a_concept_takes_its_series(admin_client, make_concept):
     publish(record("Bitcoin hack"))
     concept = make_concept("hack")
     admin_client.post(f"/admin/concepts/concept/{concept.pk}/delete/", {"post": "yes"})
-    updating.keep_up()
-    assert not Concept.objects.exists() and not Bucket.objects.exists()
+    pruning.prune()
+    assert not (Concept.objects.exists() or Match.objects.exists() or subsets.families_from(sums.concept_family(0)))
 
 
 @pytest.mark.browser

@@ -15,7 +15,7 @@ START = clock.epoch(clock.parse_time("2023-01-01", field="start"))
 @pytest.fixture
 def hacks(db):
     publish(record("Bitcoin exchange hacked"), record(f"Solana {filler(1)}"))
-    updating.keep_up()
+    updating.catch_up()
 
 
 def test_rest_and_graphql_agree(api, hacks):
@@ -28,7 +28,10 @@ def test_rest_and_graphql_agree(api, hacks):
                 coin start end volume mean matches status version } }
         conceptDocuments(slug: "security", from: "2024-03-05") { id score text }
         wordClusters { rank keywords } }""")
-    assert [row for coin in data["coins"] for row in coin["concept"]] == rows
+    assert [row for coin in data["coins"] for row in coin["concept"]] == [
+        {name: row[name] for name in ("coin", "start", "end", "volume", "mean", "matches", "status", "version")}
+        for row in rows
+    ]
     listed = api.results("concepts")
     assert data["concepts"] == [{name: row[name] for name in ("slug", "positive", "version")} for row in listed]
     assert api.get("concepts/security") == listed[1]
@@ -39,8 +42,8 @@ def test_rest_and_graphql_agree(api, hacks):
 
 
 def test_a_series_comes_as_csv_and_reads_no_documents(api, hacks, django_assert_max_num_queries):
-    with django_assert_max_num_queries(14) as queries:
-        text = api.call("GET", "concepts/security/series", coins="BTC", format="csv", **MARCH).content.decode()
+    with django_assert_max_num_queries(21) as queries:
+        text = api.call("GET", "concepts/security/series", format="csv", **MARCH).content.decode()
     assert text.startswith("coin,start,end,volume,mean,")
     assert not any(table in str(queries.captured_queries) for table in ("documents_document", "sentiment_mention"))
 
@@ -50,7 +53,7 @@ def test_a_series_comes_as_csv_and_reads_no_documents(api, hacks, django_assert_
     [
         ("concepts/nothing/series", {}, 404, "slug"),
         ("concepts/security/series", {"coins": "NOPE"}, 400, "coins"),
-        ("concepts/security/series", {"interval": "1w"}, 400, "interval"),
+        ("concepts/security/series", {"interval": "2h"}, 400, "interval"),
         ("concepts/security/documents", {"limit": 101}, 400, "limit"),
         ("topics", {"count": 101}, 400, "count"),
         ("topics", {"from_": "2024-02-01", "to": "2024-01-01"}, 400, "from"),

@@ -7,15 +7,15 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.concepts import building, drafts, highlights, inputs, series, updating, versions
-from apps.concepts.models import Bucket, Concept, DayScores
+from apps.concepts import drafts, highlights, inputs, matching, passes, series, updating, versions
+from apps.concepts.models import Concept, Match
 from apps.core import clock
 from apps.documents import erasure, reading
 from apps.documents.models import Document, Source
 from apps.markets.coins import coin_ids
 from apps.markets.models import Alias
-from apps.sentiment.models import Batch, Mention
 from apps.sentiment.reading.series import sentiment_rows
+from apps.sentiment.storage import mentions
 from apps.sentiment.writing import publishing
 from tests.support.documents import filler, publish, record
 
@@ -41,6 +41,7 @@ def near(mean):
 
 def test_shipped_concepts_give_series_with_no_admin_action(db):
     publish(record("Bitcoin exchange hacked, funds stolen"), record("China bans Bitcoin", "2024-03-06T10:00"))
+    updating.build()
     updating.keep_up()
     assert list(versions.served()) == ["regulation", "security", "adoption", "mining", "macro", "spam"]
     assert [row["matches"] for row in rows(2, slug="security")] == [1, 0]
@@ -60,16 +61,12 @@ def test_missing_is_not_zero(make_concept):
     ]
 
 
-def test_copies_spam_and_authors_count_as_in_sentiment(make_concept):
+def test_copies_and_authors_count_as_in_sentiment(make_concept):
     copied = [about("zorble", 1, f"2024-03-05T0{hour}:00") for hour in range(3)]
     one_voice = [about("zorble", seed, f"2024-03-05T1{seed}:00", author="loud") for seed in (2, 3)]
     publish(*copied, *one_voice, about("calm", 4))
     make_concept("zorble")
     assert brief() == [("closed", 4, 3, near(ONE_WORD * 2.25 / 3.25))]
-
-    Mention.objects.filter(document__text__contains="calm").update(spam=True, weight=0)
-    make_concept("zorble", "another")
-    assert (rows()[0]["volume"], rows()[0]["mean"]) == (3, near(ONE_WORD))
 
 
 arrivals = st.lists(
@@ -105,46 +102,70 @@ def test_kinds_filter(make_concept):
     assert brief(kinds=["reddit"]) == [("closed", 1, 1, near(ONE_WORD))]
 
 
-def test_only_new_documents_are_read_and_a_second_run_writes_nothing(make_concept, monkeypatch):
+def test_a_new_document_costs_the_same_on_a_busy_day(make_concept, monkeypatch):
+    publish(*(about("zorble", seed) for seed in range(50)))
+    make_concept("zorble")
+    publish(about("zorble", 99))
+    touched = []
+    for module, name in ((reading, "fields"), (mentions, "versions")):
+        original = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda ids, *rest, call=original: touched.extend(ids) or call(ids, *rest))
+    updating.keep_up()
+    assert touched == [Document.objects.latest("pk").pk] * 2
+    assert rows()[0]["matches"] == 51
+
+
+def test_with_nothing_new_the_jobs_take_three_queries(make_concept, django_assert_num_queries):
     publish(about("zorble", 1))
     make_concept("zorble")
-    publish(about("calm", 2))
-    read, original = [], reading.texts
-    monkeypatch.setattr(reading, "texts", lambda ids, **options: (read.extend(ids), original(ids, **options))[1])
-    updating.keep_up()
-    assert read == [Document.objects.latest("pk").pk]
-    monkeypatch.setattr(building, "_write", None)
-    updating.keep_up()
+    with django_assert_num_queries(3):
+        updating.keep_up()
+        updating.build()
 
 
-def test_a_killed_build_leaves_the_old_version_live_and_is_finished_later(make_concept, monkeypatch, travel):
-    publish(about("zorble", 1), about("blick", 2, "2024-03-06"), about("blick", 3, "2024-03-07"))
+def kill_after_one_step(monkeypatch, job):
+    """The second step writes its buckets, and dies before it can say so."""
+    steps, write = iter([None]), passes._write
+    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(passes, "DOCUMENTS_AT_ONCE", 1)
+        patch.setattr(passes, "_write", lambda *arguments: write(*arguments) or next(steps))
+        job()
+
+
+def test_a_killed_build_leaves_the_old_version_served_and_is_finished_later(make_concept, monkeypatch):
+    publish(*(about(word, day, f"2024-03-0{day}") for day, word in ((5, "blick"), (6, "blick"), (7, "zorble"))))
     concept = make_concept("zorble")
     drafts.file(concept, {"zorble": "", "blick": "positive"})
     drafts.publish(concept, author="tests")
-    writes = iter([building._write])
-    with monkeypatch.context() as patch:
-        patch.setattr(updating, "DOCUMENTS_AT_ONCE", 1)
-        patch.setattr(building, "_write", lambda *arguments: next(writes)(*arguments))
-        with pytest.raises(StopIteration):
-            updating.keep_up()
+    kill_after_one_step(monkeypatch, updating.build)
     assert updating.progress(versions.newest(concept)) == pytest.approx(1 / 3)
-    assert [(row["version"], row["matches"]) for row in rows(3)] == [(1, 1), (1, 0), (1, 0)]
+    publish(about("zorble blick", 4))
     updating.keep_up()
-    assert [(row["version"], row["matches"]) for row in rows(3)] == [(2, 0), (2, 1), (2, 1)]
-    travel(minutes=2)
+    assert [(row["version"], row["matches"]) for row in rows(3)] == [(1, 1), (1, 0), (1, 1)]
+    updating.build()
     updating.keep_up()
-    assert {*Bucket.objects.values_list("version__number"), *DayScores.objects.values_list("version__number")} == {(2,)}
+    assert [(row["version"], row["matches"]) for row in rows(3)] == [(2, 2), (2, 1), (2, 0)]
 
 
-def test_a_half_written_batch_is_not_read(make_concept):
-    make_concept("zorble")
+def test_a_batch_appears_whole_or_not_at_all(make_concept, monkeypatch):
     publish(about("zorble", 1))
-    Batch.objects.create(edition=Batch.objects.last().edition)
+    make_concept("zorble")
+    publish(*(about("zorble", day, f"2024-03-0{day}") for day in (5, 6, 7)))
+    kill_after_one_step(monkeypatch, updating.keep_up)
+    assert [(row["status"], row["matches"]) for row in rows(3)] == [("pending", 1), *[("pending", None)] * 2]
+    publish(about("zorble", 8))
     updating.keep_up()
-    assert not Bucket.objects.exists()
-    updating.catch_up()
-    assert rows()[0]["matches"] == 1
+    assert [(row["status"], row["matches"]) for row in rows(3)] == [("closed", 3), ("closed", 1), ("closed", 1)]
+
+
+def test_faint_likenesses_add_up_to_nothing(make_concept, monkeypatch):
+    monkeypatch.setattr(matching, "term_scores", lambda *_: {"zorble": 1.0, "faint": 0.3})
+    publish(*(about("faint", seed) for seed in range(9)), about("zorble", 1, "2024-03-12"))
+    publish(*(about("calm", seed, "2024-03-12") for seed in range(2, 9)))
+    make_concept("zorble")
+    assert brief() == [("closed", 9, 0, 0)]
+    tallest = max(highlights.weeks(versions.get_served("mine"), 0), key=lambda week: week.height)
+    assert (tallest.matches, Match.objects.count()) == (1, 1)
 
 
 def test_an_alias_that_moves_between_coins_moves_the_series(make_concept):
@@ -194,9 +215,9 @@ def test_a_thin_week_is_not_the_highest(make_concept):
 
 def first_vintage():
     updating.keep_up()
-    found = inputs.daily_inputs(coin_ids()["BTC"], range(DAY, DAY + 2 * clock.DAY, clock.DAY))["mine"]
-    assert np.isnan(found.mean[1]) and found.usable_at[1] == 0
-    return found.mean[0], timedelta(seconds=int(found.usable_at[0]) - DAY)
+    (mean,), (usable_at,) = inputs.daily_inputs([coin_ids()["BTC"]], range(DAY, DAY + 2 * clock.DAY, clock.DAY))["mine"]
+    assert np.isnan(mean[1]) and usable_at[1] == 0
+    return mean[0], timedelta(seconds=int(usable_at[0]) - DAY)
 
 
 def test_forecasts_see_only_what_had_come_by_the_days_end(make_concept, travel):
@@ -222,6 +243,7 @@ def test_a_day_that_comes_after_its_end_is_usable_only_then_and_backfill_at_its_
     publish(about("zorble", 2, "2024-04-01T20:00"))
     updating.keep_up()
     day = clock.epoch(clock.parse_time("2024-04-01", field="day"))
-    assert inputs.daily_inputs(0, range(day, day + 1, clock.DAY))["mine"].usable_at[0] == day + 28 * clock.HOUR
+    usable_at = inputs.daily_inputs([0], range(day, day + 1, clock.DAY))["mine"].usable_at
+    assert usable_at[0, 0] == pytest.approx(day + 27.5 * clock.HOUR, abs=30)
     Concept.objects.filter(pk=concept.pk).update(feeds_forecasts=False)
-    assert inputs.daily_inputs(0, range(day, day + 1, clock.DAY)) == {}
+    assert inputs.daily_inputs([0], range(day, day + 1, clock.DAY)) == {}

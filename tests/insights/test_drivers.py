@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.core.clock import DAY, HOUR
+from apps.core.clock import DAY, HOUR, from_epoch
 from apps.documents.models import Source
-from apps.insights import drivers, key_words
+from apps.insights import drivers, key_words, sampling
 from apps.insights.periods import Period
+from apps.sentiment.storage import batches
 from tests.support.documents import filler, publish, record
 
 ONE_DAY = {"from_": "2024-03-05", "to": "2024-03-06"}
@@ -103,6 +104,21 @@ def test_large_periods_are_sampled_and_still_add_up(api, monkeypatch):
     assert_adds_up(sampled)
     assert sampled["terms"][0]["term"] == exact["terms"][0]["term"] == "soars"
     assert sampled["terms"][0]["contribution"] == pytest.approx(exact["terms"][0]["contribution"], rel=0.15)
+
+
+@pytest.mark.parametrize("spread", [1, 0], ids=["over the day", "all at midnight"])
+def test_a_sample_of_stretches_is_even_and_of_the_size_asked(db, monkeypatch, spread):
+    monkeypatch.setattr(sampling, "LONGEST_STRIDE", 2)
+    monkeypatch.setattr(sampling, "STRETCHES", 8)
+    day = Period(20_000 * DAY, 20_001 * DAY)
+    seconds = [*range(0, DAY // 2, 144), *range(DAY // 2, DAY, 432)]
+    publish(*(record(f"Bitcoin {filler(at)}", from_epoch(day.start + at * spread)) for at in seconds))
+    batch = batches.visible_batch()
+    sample = sampling.Sample.of(0, day, batch, -1, most=90)
+    found = sample.mentions(batch)
+    assert sample.edges
+    assert len(set(found["document_id"])) == len(found) == pytest.approx(80, abs=6)
+    assert (found["published_at"] >= day.start + DAY // 2).mean() == pytest.approx(spread / 4, abs=0.04)
 
 
 def test_erased_and_unshared_texts_count_but_give_no_words(api):

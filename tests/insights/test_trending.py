@@ -1,10 +1,8 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 
 from apps.documents.models import Source
-from apps.insights import trending
+from apps.insights import posts, trending
 from apps.insights.significance import Baseline
 from tests.support.documents import filler, publish, record
 
@@ -78,6 +76,19 @@ class TestAgainstTrailingWeeks:
         Source.objects.filter(name="private").update(share_text=False)
         assert names(api.get("trending")) == (["SOL"], set())
 
+    def test_only_the_hours_that_changed_are_read_again(self, api, monkeypatch):
+        publish(*burst())
+        api.get("trending")
+        publish(record(f"Solana zorvane {filler(0)}", "-9h"))
+        read, original = [], posts.read
+        monkeypatch.setattr(posts, "read", lambda *asked: read.append(original(*asked)) or read[-1])
+        assert api.get("trending")["coins"][0]["authors"] == 14
+        assert [len(one.ids) for one in read] == [1]
+
+    def test_a_word_that_is_also_a_coins_name_trends_where_it_means_no_coin(self, api):
+        publish(*burst("Bitcoin is near zorvane"), *burst("Bitcoin sees an avalanche of zorvane"))
+        assert "avalanche" in names(api.get("trending"))[1]
+
     def test_a_sample_finds_the_same_burst(self, api, monkeypatch):
         publish(*burst(count=60))
         monkeypatch.setattr(trending, "MOST_RECENT", 40)
@@ -93,18 +104,20 @@ def test_nothing_trends_without_a_past(api):
     assert (names(found), found["baseline_periods"]) == (([], set()), 0)
 
 
+def outliers(days, today):
+    """The places of the items that stand out, given counts by day and item."""
+    window, item = np.indices(np.shape(days)).reshape(2, -1).repeat(np.ravel(days), axis=1)
+    return [one.item for one in Baseline(item, window).outliers(np.arange(len(today)), np.array(today), density=1)]
+
+
 def test_chance_alone_rarely_trends():
-    rates = 300 / np.arange(1, 2001)
-    days = [Counter(dict(enumerate(day))) for day in np.random.default_rng(0).poisson(rates, (29, 2000)).tolist()]
-    assert len(list(Baseline(days[:28]).outliers(days[28], density=1))) <= 4
+    days = np.random.default_rng(0).poisson(300 / np.arange(1, 2001), (29, 2000))
+    assert len(outliers(days[:28], days[28])) <= 4
 
 
 def test_a_word_that_comes_every_week_is_not_an_outlier():
-    days = [{"the": 500, "weekend": 60 if day % 7 == 0 else 2, "steady": 10} for day in range(28)]
-    found = dict(Baseline(days).outliers({"the": 500, "weekend": 60, "steady": 60}, density=1))
-    assert list(found) == ["steady"]
+    assert outliers([[500, 60 if day % 7 == 0 else 2, 10] for day in range(28)], [500, 60, 60]) == [2]
 
 
 def test_a_storys_lead_up_does_not_hide_it():
-    days = [{"the": 200, "ftx": count} for count in [1] * 26 + [14, 32]]
-    assert "ftx" in dict(Baseline(days).outliers({"the": 200, "ftx": 30}, density=1))
+    assert outliers([[200, count] for count in [1] * 26 + [14, 32]], [200, 30]) == [1]

@@ -45,7 +45,7 @@ class Mutation:
         enabled: bool = True,
         options: AlertOptions | None = None,
     ) -> Any:
-        """Make a rule of kind sentiment, volume, concept, forecast or source_down. Ask for its `secret` now."""
+        """Make a rule of one of the kinds in the manual, such as sentiment. Ask for its `secret` now."""
         return rules.create(info.context.caller.id, kind=kind, url=url, name=name, enabled=enabled, **given(options))
 
     @kit.field(AlertRow, cost=costs.ALERT_RULE)

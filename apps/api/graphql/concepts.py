@@ -4,17 +4,20 @@ import strawberry
 
 from apps.api import costs
 from apps.api.graphql import kit
-from apps.api.rest.concepts import CausalityQuery, ConceptDocumentsQuery, ConceptSeriesQuery, TopicsQuery
+from apps.api.rest.concepts import CausalityQuery, ConceptDocumentsQuery, TopicsQuery
+from apps.api.rest.sentiment import SentimentQuery
 from apps.concepts import causality, highlights, series, topics, versions
 from apps.concepts.topics import COUNT, WordClusterRow
 
 
 @strawberry.type
 class CoinFields:
-    @kit.field(list[series.ConceptBucketRow], query=ConceptSeriesQuery, without=["coins"], size=kit.bucket_count)
-    def concept(self, info: strawberry.Info, slug: str, **query: Any) -> Any:
+    @kit.field(list[series.ConceptBucketRow], query=SentimentQuery, without=["coins"], size=kit.bucket_count)
+    def concept(self, info: strawberry.Info, slug: str, *, vintage: str, **query: Any) -> Any:
         """A concept's series: every bucket in the range."""
-        return kit.for_coin(self, info, lambda coins: series.series_rows(slug, coins=coins, **query))
+        return kit.for_coin(
+            self, info, lambda coins: series.series_rows(slug, coins=coins, first=vintage == "first", **query)
+        )
 
 
 @strawberry.type
@@ -41,5 +44,5 @@ class Query:
 
     @kit.field(causality.Causality, query=CausalityQuery, cost=costs.ANALYSIS)
     def causality(self, *, from_: Any, to: Any, **query: Any) -> Any:
-        """Granger tests at lags 1 to 12, both ways, between signals (`sentiment`, slugs) and a coin's daily change."""
+        """Granger tests at lags 1 to 12, both ways, between signals and a coin's daily change."""
         return causality.analyse(start=from_, end=to, **query)

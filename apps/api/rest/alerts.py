@@ -30,12 +30,16 @@ def _bounds(name: str) -> dict[str, Any]:
 
 class AlertOptions(Input):
     coins = _names("Symbols, or `MARKET`. By default, all coins. Not for `source_down`.")
-    interval = interval_field(help_text="For `sentiment`, `volume` and `concept`. By default, `1h`.", **_OPTION)
+    interval = interval_field(
+        help_text="For `sentiment`, `volume`, `concept` and `event`. By default, `1h`.", **_OPTION
+    )
     threshold = serializers.FloatField(help_text="For the same, in standard deviations: 3.", **_bounds("threshold"))
     min_volume = serializers.IntegerField(help_text="For the same, the fewest documents: 5.", **_bounds("min_volume"))
     direction = _choice("direction", "For `sentiment`. By default, `either`.")
     concept = serializers.CharField(max_length=100, help_text="For `concept`: its slug.", **_OPTION)
+    events = _names("For `event`: the types of event, counted together.")
     target = _choice("target", "For `forecast`. By default, `price`.")
+    horizon = _choice("horizon", "For `forecast`. By default, `1d`.")
     sources = _names("For `source_down`. By default, all collectors.")
     minutes = serializers.IntegerField(help_text="For `source_down`: how long it is down, 15.", **_bounds("minutes"))
 

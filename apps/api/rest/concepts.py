@@ -9,7 +9,8 @@ from rest_framework.views import APIView
 from apps.api import costs
 from apps.api.paging import first_page
 from apps.api.rest.base import next_buckets, operation, results
-from apps.api.rest.inputs import EnumField, ListField, RangeQuery, SeriesQuery, TableQuery, TimeField
+from apps.api.rest.inputs import EnumField, ListField, RangeQuery, TableQuery, TimeField
+from apps.api.rest.sentiment import SentimentQuery
 from apps.concepts import causality, highlights, series, topics, versions
 from apps.documents.records import KINDS
 from apps.markets.coins import MARKET
@@ -32,17 +33,12 @@ class OneConcept(APIView):
         return versions.concept_rows([slug])[0]
 
 
-class ConceptSeriesQuery(SeriesQuery):
-    coins = ListField(help_text="Symbols, such as `BTC,ETH`; `MARKET` is all documents. By default, all coins.")
-    kinds = ListField(help_text=_KINDS)
-
-
 class ConceptSeries(APIView):
-    @operation(query=ConceptSeriesQuery, reply=results(series.ConceptBucketRow, next=str | None))
-    def get(self, request: Any, *, slug: str, coins: list[str] | None, starts: range, kinds: list[str] | None) -> Any:
-        """A concept by coin and hour or day. Every bucket is returned; by default the last 30 days or 48 hours."""
-        page, following = first_page(starts, coins)
-        rows = series.series_rows(slug, coins=coins, starts=page, kinds=kinds)
+    @operation(query=SentimentQuery, reply=results(series.ConceptBucketRow, next=str | None))
+    def get(self, request: Any, *, slug: str, starts: range, vintage: str, **query: Any) -> Any:
+        """A concept by coin and bucket. Every bucket is returned; by default the last 30 days or 48 hours."""
+        page, following = first_page(starts, query["coins"])
+        rows = series.series_rows(slug, starts=page, first=vintage == "first", **query)
         return {"results": rows, "next": next_buckets(request, starts, following)}
 
 
@@ -82,7 +78,9 @@ class WordClusters(APIView):
 
 class CausalityQuery(TableQuery):
     coin = serializers.CharField(default="BTC")
-    signals = ListField(help_text="`sentiment` and concepts' slugs. By default, all.")
+    signals = ListField(
+        help_text="`sentiment`, concepts' slugs, and events, such as `event:hack`. By default, all but events."
+    )
     target = EnumField("CausalityTarget", list(causality.TARGETS), default="price")
     from_ = TimeField(help_text="Inclusive. By default, the first day with documents.")
     to = TimeField(help_text="Exclusive. By default, the last closed day.")

@@ -121,6 +121,22 @@ class View:
         asked = self._series_ids(coins), self.starts, self.batch, self._kinds
         return (vintages.History(*asked).first_vintages() if self._first else vintages.Latest(*asked)).buckets.sums
 
+    def subsets(self, coins: Sequence[int]) -> tuple[NDArray, Callable[[int], NDArray]]:
+        """`totals`, and a function that gives the part of them that a family, such as a type of event, holds.
+
+        A family has no first vintages of its own: an hour that closed without a hack had none, whatever came later.
+        """
+
+        def asked(family: int) -> tuple[list[int], range, int, int]:
+            return [sums.series_id(family, coin) for coin in coins], self.starts, self.batch, self._kinds
+
+        if not self._first:
+            return self.totals(coins), lambda family: vintages.Latest(*asked(family)).buckets.sums
+        first = vintages.History(*asked(sums.SENTIMENT)).first_vintages()
+        total, late, changed_at, _ = first.buckets
+        moments, backfill_only = np.maximum(changed_at, self._ends * 1000), late & ~first.found_by_rescoring
+        return total, lambda family: vintages.History(*asked(family)).totals_at(moments, backfill_only)
+
     def series(self, coin_id: int, *, zscores: bool = True) -> Series:
         return Series(*(column[0] for column in self.table([coin_id], zscores=zscores)))
 

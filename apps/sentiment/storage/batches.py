@@ -99,6 +99,12 @@ def withdrawals() -> list[int]:
     return list(Batch.objects.filter(kind=Batch.Kind.WITHDRAWAL).values_list("pk", flat=True))
 
 
+def rewrites(after: int, batch: int, *, limit: int) -> list[tuple[int, str]]:
+    """Id and kind of the last rewrites from just after one batch up to a visible one, oldest first."""
+    found = Batch.objects.filter(pk__gt=after, pk__lte=batch).exclude(kind=Batch.Kind.LIVE).order_by("-pk")
+    return list(found.values_list("pk", "kind")[:limit])[::-1]
+
+
 def edition_labels(ids: NDArray) -> dict[int, tuple[str, int]]:
     """Each edition's scorer and lexicon version."""
     query = f"SELECT id, scorer, lexicon_version FROM sentiment_edition WHERE {sql.among('id')}"

@@ -165,6 +165,13 @@ def histories(days: NDArray, batch: Batch) -> tuple[NDArray, NDArray]:
     return take(found, order), made_in[order]
 
 
+def versions(ids: Sequence[int] | NDArray, batch: int) -> tuple[NDArray, NDArray]:
+    """Every version up to a visible batch, and its own batch, of these documents. By mention, then batch."""
+    found, made_in = _load(f"{sql.among('document_id')} AND batch <= {batch:d}", [sql.integers(ids)])
+    order = np.lexsort((made_in, keys(found)))
+    return take(found, order), made_in[order]
+
+
 def rows_to_store(batch: int, new: NDArray) -> list[tuple[Any, ...]]:
     """Made apart from `store`, so that no lock is held meanwhile."""
     new = take(new, np.argsort(keys(new)))

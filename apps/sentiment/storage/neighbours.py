@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.core import clock, sql
-from apps.sentiment.storage import mentions, revisions
+from apps.sentiment.storage import mentions
 from ml.text import copies
 
 TIEBREAK_BITS = 13
@@ -36,7 +36,7 @@ def builders(days: Sequence[int] | NDArray, batch: int) -> dict[int, int]:
     newest = f"SELECT max(batch) FROM {_TABLE} WHERE day = asked.value AND batch <= {batch:d}"
     return dict(
         sql.rows(
-            f"SELECT day, batch FROM {revisions.listed('asked')} CROSS JOIN {_TABLE}"
+            f"SELECT day, batch FROM {sql.listed('asked')} CROSS JOIN {_TABLE}"
             f" WHERE day = asked.value AND batch = ({newest}) AND low = 0",
             [sql.integers(days)],
         )
@@ -116,7 +116,7 @@ class Index:
             return np.zeros(0, np.int64)
         first = f"SELECT low FROM {_TABLE} WHERE {self._these} AND low <= asked.value ORDER BY low DESC LIMIT 1"
         found = sql.rows(
-            f"SELECT entries FROM {revisions.listed('asked')} CROSS JOIN {_TABLE}"
+            f"SELECT entries FROM {sql.listed('asked')} CROSS JOIN {_TABLE}"
             f" WHERE {self._these} AND low >= ({first}) AND low < asked.value + {1 << _TIME_BITS}",
             [sql.integers(keys << _TIME_BITS)],
         )
@@ -144,7 +144,7 @@ class Index:
         if not len(places):
             return {}
         chosen = f"SELECT (SELECT low FROM {_TABLE} WHERE {self._these} AND {choice} LIMIT 1)"
-        chosen += f" FROM {revisions.listed('asked')}"
+        chosen += f" FROM {sql.listed('asked')}"
         among = f"= ANY(ARRAY({chosen}))" if sql.is_postgres() else f"IN ({chosen})"
         query = f"SELECT low, entries FROM {_TABLE} WHERE {self._these} AND low {among}"
         found = dict(sql.rows(query, [sql.integers(places)]))

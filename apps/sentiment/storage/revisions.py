@@ -110,6 +110,10 @@ def held(buckets: NDArray, batch: Batch, width: int, dtype: str = "<i8", *, only
     return _ordered(found, width, dtype)
 
 
+def in_force(buckets: NDArray, batch: int, width: int) -> Revisions:
+    return _ordered(_in_force(buckets, batch), width)
+
+
 def write(batch: Batch, buckets: NDArray, packed: Sequence[bytes], before: Revisions) -> None:
     """Give these buckets new contents in an unfinished batch. `before` is what `held` gave for them."""
     own = before.bucket[before.batch == batch.pk]
@@ -158,19 +162,6 @@ def pack(rows: NDArray, owner: NDArray, owners: NDArray) -> list[bytes]:
     return [packed[a:b] for a, b in zip(low, high, strict=True)]
 
 
-def days_changed(series: Sequence[int], after: int, batch: int) -> dict[int, int]:
-    """For each day revised by the batches from just after one to another, the newest to do so."""
-    held = history(series, range(0, 2**32, clock.DAY), batch, 1)
-    order = np.argsort(held.batch)
-    order = order[held.batch[order] > after]
-    return dict(zip(held.start[order].tolist(), held.batch[order].tolist(), strict=True))
-
-
-def listed(alias: str) -> str:
-    """A table of the integers passed as one parameter, whose column is `value`."""
-    return f"unnest(%s::bigint[]) {alias}(value)" if sql.is_postgres() else f"json_each(%s) {alias}"
-
-
 def _move_on(buckets: NDArray, old: int, new: int, batch: int) -> None:
     # "+ 0" keeps the planner to the index on state: by the primary key it would walk all of a bucket's revisions.
     sql.rows(
@@ -190,7 +181,7 @@ def _in_ranges(table: str, series: Any, starts: range, condition: str) -> list[t
         source = f"LATERAL (SELECT bucket, batch, sums FROM {table} WHERE {within} OFFSET 0) found"
     else:
         source = f"{table} WHERE {within}"
-    return sql.rows(f"SELECT bucket, batch, sums FROM {listed('low')} CROSS JOIN {source}", [sql.integers(lowest)])
+    return sql.rows(f"SELECT bucket, batch, sums FROM {sql.listed('low')} CROSS JOIN {source}", [sql.integers(lowest)])
 
 
 def _in_force(buckets: NDArray, batch: int) -> list[tuple[Any, ...]]:
@@ -201,7 +192,9 @@ def _in_force(buckets: NDArray, batch: int) -> list[tuple[Any, ...]]:
         source = f"LATERAL (SELECT bucket, batch, sums {last}) found"
     else:
         source = f"{_TABLE} found WHERE found.rowid = (SELECT rowid {last})"
-    return sql.rows(f"SELECT bucket, batch, sums FROM {listed('asked')} CROSS JOIN {source}", [sql.integers(buckets)])
+    return sql.rows(
+        f"SELECT bucket, batch, sums FROM {sql.listed('asked')} CROSS JOIN {source}", [sql.integers(buckets)]
+    )
 
 
 def _numbers(found: list[tuple[Any, ...]]) -> tuple[NDArray, NDArray]:

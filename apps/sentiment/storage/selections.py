@@ -70,11 +70,6 @@ def days_published() -> range:
     return range(first // clock.DAY * clock.DAY, last + 1, clock.DAY) if first and last else range(0, 0, clock.DAY)
 
 
-def count_on(day: int) -> int:
-    query = "SELECT count(*) FROM sentiment_mention m WHERE coin = %s AND published_at >= %s AND published_at < %s"
-    return sql.rows(f"{query} AND {visible()}", [MARKET_ID, day, day + clock.DAY])[0][0]
-
-
 def newest_counted(kind: str | None, limit: int) -> list[int]:
     """Ids of the newest documents that have weight in the market's mean."""
     found = sql.rows(
@@ -85,30 +80,7 @@ def newest_counted(kind: str | None, limit: int) -> list[int]:
     return [pk for (pk,) in found]
 
 
-def sample(coin: int, start: int, end: int, kinds: int, stride: int) -> list[tuple[Any, ...]]:
-    """Document id, time, weight and score of one in `stride` of the mentions that count, oldest first."""
-    # The stride is decided in the index, so rows that it skips are not read.
-    return sql.rows(
-        "SELECT document_id, published_at, weight, score FROM sentiment_mention m"
-        " WHERE coin = %s AND published_at >= %s AND published_at < %s AND document_id %% %s = 0"
-        f" AND weight > 0 AND {OF_KINDS} AND {visible()} ORDER BY published_at, document_id",
-        [coin, start, end, stride, kinds],
-    )
-
-
-def scores(ids: list[int] | NDArray) -> list[tuple[Any, ...]]:
+def scores(ids: list[int] | NDArray, batch: int | None = None) -> list[tuple[Any, ...]]:
     """Document id, coin, score and weight of each mention in these documents."""
     query = f"SELECT document_id, coin, score, weight FROM sentiment_mention m WHERE {sql.among('document_id')}"
-    return sql.rows(f"{query} AND coin + 0 >= 0 AND {visible()}", [sql.integers(ids)])
-
-
-def sums_by_source(coin: int, starts: range) -> list[tuple[Any, ...]]:
-    """Source, bucket start, volume, weight and weighted score."""
-    return sql.rows(
-        f"SELECT d.source_id, m.published_at / {starts.step} * {starts.step}, count(*), sum(m.weight),"
-        " sum(CAST(m.weight AS BIGINT) * m.score)"
-        f" FROM sentiment_mention m JOIN {DOCUMENTS} d ON d.id = m.document_id"
-        ' WHERE m.coin = %s AND m.published_at >= %s AND m.published_at < %s AND NOT m."copy" AND NOT m.spam'
-        f" AND {visible()} GROUP BY 1, 2",
-        [coin, starts.start, starts[-1] + starts.step],
-    )
+    return sql.rows(f"{query} AND coin + 0 >= 0 AND {visible(batch)}", [sql.integers(ids)])

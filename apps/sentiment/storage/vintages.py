@@ -120,6 +120,12 @@ class Latest:
             grid.spread(cells[order], editions),
         )
 
+    def column(self, column: int) -> NDArray:
+        """One of the sums, by series and bucket, the trailing ones included."""
+        return (
+            np.bincount(self._cells, self._rows[:, column], self._grid.size).reshape(-1, len(self._grid.longer)) * 1.0
+        )
+
     def windows(self, terms: Terms) -> Windows:
         return self._grid.windows(self._cells, self._rows, terms)
 
@@ -169,6 +175,12 @@ class History:
         live = self._running(volume * (self._layer == sums.LIVE), then)
         backfill = self._running(volume * (self._layer == sums.BACKFILL), cells * count + count - 1)
         return np.where(backfilled, live + backfill, self._running(volume, then))
+
+    def totals_at(self, moments: NDArray, backfill_only: NDArray) -> NDArray:
+        """Each cell's sums at its own moment, or its backfill as first scored. All arrays are by series and bucket."""
+        where, time = self._grid.where(self._cells), self._times[self._row_steps % len(self._times)]
+        counts = np.where(backfill_only[where], self._layer == sums.BACKFILL, time <= moments[where])
+        return self._grid.totals(self._cells[counts], self._rows[counts])
 
     def first_vintages(self) -> "FirstVintages":
         grid, rows = self._grid, self._rows

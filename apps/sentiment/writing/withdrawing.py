@@ -74,10 +74,12 @@ def corrections(batch: Batch, days: NDArray) -> tuple[NDArray, NDArray, NDArray]
 
 
 def correct_past(batch: Batch, days: NDArray) -> None:
-    if not len(days):
-        return
-    old, new, since = corrections(batch, days)
-    buckets, rows = sums.changes(old, new, since=since)
+    if len(days):
+        old, new, since = corrections(batch, days)
+        store_corrections(batch, *sums.changes(old, new, since=since))
+
+
+def store_corrections(batch: Batch, buckets: NDArray, rows: NDArray) -> None:
     keys = np.unique(buckets)
     packed = revisions.pack(rows.astype("<i8"), buckets, keys)
     for at in range(0, len(keys), _BUCKETS_AT_ONCE):

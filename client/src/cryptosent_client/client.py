@@ -91,10 +91,12 @@ class Client:
         *,
         interval: str = "1d",
         kinds: Names = None,
+        as_of: Time = None,
+        vintage: str | None = None,
     ) -> pd.DataFrame:
         """A concept by coin and bucket, indexed by `start`."""
-        path = f"concepts/{quote(slug, safe='')}/series"
-        pages = self._pages(path, start, end, coins=coins, interval=interval, kinds=kinds)
+        query = {"coins": coins, "interval": interval, "kinds": kinds, "as_of": as_of, "vintage": vintage}
+        pages = self._pages(f"concepts/{quote(slug, safe='')}/series", start, end, **query)
         return frame(pages, frames.CONCEPT, index="start")
 
     def indicators(self, coins: Names = None) -> pd.DataFrame:

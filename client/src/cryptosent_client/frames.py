@@ -35,8 +35,14 @@ SENTIMENT = _columns(
     bool="backfilled",
 )
 PRICES = _columns(object="coin venue quote volume_unit", time="start end", float="open high low close volume")
-CONCEPT = _columns(object="coin status", time="start end", float="volume mean matches", int="version")
 INDICATOR = _columns(object="name coin provider credit", time="start end usable_at", float="value")
+CONCEPT = _columns(
+    object="coin status",
+    time="start end available_at usable_at",
+    float="volume mean matches",
+    int="version",
+    bool="backfilled",
+)
 FORECASTS = _columns(
     object="coin target model skill_direction skill_range horizon record",
     time="day start end cutoff issued_at usable_at",
