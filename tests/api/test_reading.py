@@ -9,8 +9,8 @@ import pytest
 from apps.api import paging
 from apps.documents import search
 from apps.documents.models import Source
-from apps.sentiment.reading.listing import DocumentRow
 from apps.sentiment.reading.series import SentimentRow
+from apps.stories.documents import DocumentRow
 from tests.support.documents import filler, publish, record
 
 YEAR = {"coins": "btc", "from_": "2024-01-01", "to": "2025-01-01"}

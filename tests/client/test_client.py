@@ -66,14 +66,19 @@ def test_every_method_answers_and_an_empty_table_keeps_its_columns(client, trave
 
 
 def test_the_columns_taken_for_times_are_those_that_the_server_calls_times():
-    wrong = [
-        (path, name)
+    def resolved(schema):
+        return openapi()["components"]["schemas"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+
+    columns = [
+        (path, name, column)
         for path, methods in openapi()["paths"].items()
         if "get" in methods and not path.startswith("/api/v1/lexicon")
-        for member in methods["get"]["responses"]["200"]["content"]["application/json"]["schema"]["properties"].values()
-        for name, column in member.get("items", {}).get("properties", {}).items()
-        if frames.is_time(name) != (column.get("format") in ("date", "date-time"))
+        if (reply := methods["get"]["responses"]["200"]["content"].get("application/json"))
+        for member in resolved(reply["schema"])["properties"].values()
+        for name, column in resolved(member.get("items", {})).get("properties", {}).items()
     ]
+    assert len(columns) > 100
+    wrong = [one for one in columns if frames.is_time(one[1]) != (one[2].get("format") in ("date", "date-time"))]
     assert wrong == []
 
 
@@ -107,6 +112,6 @@ def test_alerts_and_refusals(client, live_server, make_api):
     assert (refusal.value.status, list(refusal.value.fields)) == (400, ["coins"])
     with pytest.raises(ApiError, match="coins"):
         client.prices([])
-    for key, message in (("wrong", "unknown or revoked"), (make_api("read").key, "write scope")):
+    for key, message in (("wrong", "unknown, expired or revoked"), (make_api("read").key, "write scope")):
         with pytest.raises(NotAllowed, match=message):
             Client(live_server.url, key).post_documents("mine", [{}])

@@ -14,6 +14,7 @@ FOR_ANY_STAFF = {"/admin/", "/admin/password_change/", "/admin/password_change/d
 NEEDS_ADMIN = re.compile(
     r"\w+ /api/v1/keys|Query\.keys|Mutation\..*Key$|"
     r"\w+ /api/v1/imports|Query\.imports|Mutation\.undoImport|"
+    r"(POST|PATCH) /api/v1/coins|Mutation\..*Coin$|"
     r"POST /api/v1/lexicon|Mutation\..*Lexicon|Query\.previewLexicon"
 )
 STORES_NOTHING = {"POST /api/v1/score"}

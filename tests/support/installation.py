@@ -67,9 +67,9 @@ class Installation:
         self._children.append(subprocess.Popen(self._command(arguments), env=self.env, **options))
         return self._children[-1]
 
-    def serve(self, *arguments, command="up", **options):
+    def serve(self, *arguments, command="up", port=None, **options):
         """Start the service and wait until it answers at `self.url`."""
-        port = free_port()
+        port = port or free_port()
         self.url = f"http://127.0.0.1:{port}"
         child = self.start(command, "--offline", "--port", port, *arguments, **options)
 
