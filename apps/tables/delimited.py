@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from io import StringIO
 from typing import Any, NamedTuple, TextIO
 
@@ -161,21 +161,22 @@ def read_cells(text: TextIO, layout: Layout, columns: Columns) -> Entries:
         next(feed.lines, None)
     reader = csv.reader(feed, delimiter=layout.separator, skipinitialspace=True, strict=True)
     width, following, reread_to = len(layout.names), layout.first_line, 0
+    separator = layout.separator
     while True:
-        feed.taken, feed.size, line, problem = [], 0, following, ""
-        try:
-            cells = next(reader)
-        except StopIteration:
+        line, problem = following, ""
+        taken = feed.again.popleft() if feed.again else next(feed.lines, "")
+        if taken == "":
             return
-        except OverflowError:
-            cells, problem = [], f"the row is longer than {MAX_ROW:,} characters, or a quote is never closed"
-        except csv.Error:
-            cells = _forgiving(feed.taken, layout.separator)
-            problem = "" if len(cells) >= width else "a quote is never closed"
+        if taken and '"' not in taken and f"{separator} " not in taken and taken[0] != " ":
+            # Most lines need no parser, and feeding one takes longer than the rest of this loop.
+            cells, feed.taken = taken.rstrip("\r\n").split(separator), [taken]
+        else:
+            feed.again.appendleft(taken)
+            cells, problem = _parsed(reader, feed, separator, width)
         following += len(feed.taken)
         joined = "".join(cells)
         if not problem:
-            if not joined.strip() or cells[:width] == layout.names:  # joined files repeat their header
+            if joined.strip() in ("", "```") or cells[:width] == layout.names:  # joined files repeat their header
                 continue
             if (
                 layout.unnamed
@@ -196,6 +197,18 @@ def read_cells(text: TextIO, layout: Layout, columns: Columns) -> Entries:
         elif len(feed.taken) > 1:
             problem += f" (skipped up to line {following - 1})"
         yield BadRow(line, problem)
+
+
+def _parsed(reader: Iterator[list[str]], feed: _Feed, separator: str, width: int) -> tuple[list[str], str]:
+    """The next row's cells, and what is wrong with it."""
+    feed.taken, feed.size = [], 0
+    try:
+        return next(reader), ""
+    except OverflowError:
+        return [], f"the row is longer than {MAX_ROW:,} characters, or a quote is never closed"
+    except csv.Error:
+        cells = _forgiving(feed.taken, separator)
+        return cells, "" if len(cells) >= width else "a quote is never closed"
 
 
 def _forgiving(lines: list[str | None], separator: str) -> list[str]:

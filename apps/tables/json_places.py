@@ -52,7 +52,12 @@ def find_rows(file: TextFile, head: Sequence[str], columns: Columns, wanted: str
         return usual
 
     outline, is_sole = _outline(file)
-    if usual and will_do and not wanted and (not is_sole or json_rows.is_split(outline)):
+    if (
+        usual
+        and will_do
+        and not wanted
+        and (not is_sole or not isinstance(outline, dict) or json_rows.is_split(outline))
+    ):
         return usual
     matches = []
     for place in islice(dict.fromkeys(_places(outline, (), is_sole)), _MOST_PLACES):

@@ -10,6 +10,7 @@ from apps.tables.json_scanner import (
     DECODER,
     MAX_CONTAINERS,
     MAX_VALUE,
+    NOT_DATA,
     STARTS_ROWS,
     TOO_DEEP,
     TOO_LONG,
@@ -45,7 +46,7 @@ USUAL = Place()
 
 
 def is_json_lines(head: Sequence[str]) -> bool:
-    lines = [line.strip() for line in head if line.strip()][:50]
+    lines = [line.strip() for line in _data(head) if line.strip()][:50]
     if len(head) == 1 and head[0].startswith('{"'):
         return True  # also a first line that runs past the head
     if not lines or lines[0] == "[" or STARTS_ROWS.match(lines[0]) or lines[0] == "{" or lines[0].endswith("["):
@@ -55,12 +56,16 @@ def is_json_lines(head: Sequence[str]) -> bool:
 
 
 def is_json(head: Sequence[str]) -> bool:
-    return bool(_STARTS_JSON.match("".join(head)))
+    return bool(_STARTS_JSON.match("".join(_data(head))))
+
+
+def _data(head: Sequence[str]) -> list[str]:
+    return [line for line in head if not line.startswith(NOT_DATA)]
 
 
 def read_lines(text: TextIO, place: Place) -> Entries:
     loads, is_row, is_usual = orjson.loads, _MAY_BE_PAGE.isdisjoint, place == USUAL
-    for number, line in enumerate(bounded_lines(text, MAX_VALUE), 1):
+    for number, line in enumerate(bounded_lines(text, MAX_VALUE, need_ends=False), 1):
         if line is None or (len(line) > MAX_CONTAINERS and is_crowded(line)):
             yield BadRow(number, TOO_LONG)
             continue
@@ -73,7 +78,7 @@ def read_lines(text: TextIO, place: Place) -> Entries:
         # Python's own parser also takes NaN, half an emoji and integers past 64 bits, all of which real files hold.
         line = line.strip().strip("\ufeff\x00").removesuffix(",")
         try:
-            if line:
+            if line and not line.startswith(NOT_DATA):
                 yield from rows_at(number, DECODER.decode(line), place) if is_utf8(line) else [BadRow(number, NOT_UTF8)]
         except RecursionError:
             yield BadRow(number, TOO_DEEP)
@@ -101,12 +106,15 @@ def _scan(scanner: Scanner, place: Place, depth: int = 0) -> Entries:
         for _ in scanner.members():
             yield from _scan(scanner, place, depth + 1)
     else:
+        is_direct = place == USUAL
         for _ in scanner.members() if scanner.is_at_rows() else [""]:
             line, value = scanner.line, scanner.value()
             if not scanner.was_text:
                 yield BadRow(line, NOT_UTF8)
+            elif is_direct and type(value) is dict and _MAY_BE_PAGE.isdisjoint(value):
+                yield line, value
             elif value is not None or not depth:
-                yield from _rows(line, value) if place == USUAL else rows_at(line, value, place)
+                yield from _rows(line, value) if is_direct else rows_at(line, value, place)
 
 
 def rows_at(line: int, value: Any, place: Place) -> Entries:

@@ -16,7 +16,8 @@ TOO_LONG = f"a JSON row or page has over {MAX_VALUE:,} characters or {MAX_CONTAI
 TOO_DEEP = f"JSON is nested too deeply (the limit is {MAX_DEPTH:,} levels)"
 STARTS_ROWS = re.compile(r"\[\s*[\[{\]]")
 DECODER = json.JSONDecoder(strict=False)
-_BETWEEN = re.compile(r"[\s,]*")
+NOT_DATA = ("```", "//", "#")  # how the fences and comments around pasted JSON start
+_BETWEEN = re.compile(rf"[\s,]*(?:(?:{'|'.join(NOT_DATA)}).*[\s,]*)*")
 _AHEAD = 1024  # characters that are held past the position, so that a token is seen whole
 
 

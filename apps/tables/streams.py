@@ -7,11 +7,12 @@ import lzma
 import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TextIO
 
@@ -119,7 +120,7 @@ def text_file(path: Path, *, upload: bool, encoding: str | None) -> TextFile:
         # One damaged row would make chardet give up UTF-8, and spoil all the others.
         text = sample.decode(errors="replace")
         encoding = "utf-8"
-        if text.count("\ufffd") * 2 > len(text) - len(text.encode("ascii", "ignore")):
+        if "\ufffd" in text and text.count("\ufffd") * 2 > len(text) - len(text.encode("ascii", "ignore")):
             import chardet
 
             telling = b"\n".join(line for line in sample.split(b"\n") if not line.isascii())
@@ -165,15 +166,24 @@ def glance() -> Iterator[None]:
         _glance_ends.reset(token)
 
 
-def bounded_lines(text: TextIO, limit: int) -> Iterator[str | None]:
+def bounded_lines(text: TextIO, limit: int, *, need_ends: bool = True) -> Iterator[str | None]:
     """Each line, or None for one of more than `limit` characters, which is never held whole."""
-    for line in iter(partial(text.readline, limit + 2), ""):
-        if len(line) <= limit or len(line.rstrip("\r\n")) <= limit:
-            yield line
+    return chain.from_iterable(_blocks_of_lines(text, limit, need_ends))
+
+
+def _blocks_of_lines(text: TextIO, limit: int, need_ends: bool) -> Iterator[Sequence[str | None]]:
+    while block := text.read(min(CHUNK, limit)):
+        block += (rest := text.readline(limit + 2))
+        if need_ends or "\r" in block:
+            lines = io.StringIO(block, newline="").readlines()
+        else:
+            lines = block.removesuffix("\n").split("\n")
+        if len(lines[-1].rstrip("\r\n")) <= limit:
+            yield lines
             continue
-        yield None
-        while line and line[-1] not in "\r\n":
-            line = text.readline(CHUNK)
+        yield [*lines[:-1], None]
+        while rest and rest[-1] not in "\r\n":
+            rest = text.readline(CHUNK)
 
 
 def is_utf8(text: str) -> bool:

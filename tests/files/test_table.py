@@ -62,6 +62,8 @@ def zipped(**members):
         json.dumps({"term": {"0": "moon", "1": "rekt"}, "valence": {"0": "3", "1": "-3"}}),
         json.dumps({"status": "ok", "term": ["moon", "rekt"], "valence": ["3", "-3"]}),
         json.dumps({"columns": ["valence", "term"], "index": [0, 1], "data": [["3", "moon"], ["-3", "rekt"]]}),
+        f"```json\n// ours\n{json.dumps(ROWS, indent=1)}\n```\n",
+        f"```csv\n{CLEAN}```\n",
         CLEAN.encode("utf-16"),
         b"\xfe\xff" + json.dumps(ROWS).encode("utf-16-be"),
     ],

@@ -6,6 +6,8 @@ import re
 
 from apps.documents.markup import plain
 
+ODD_STARTS = ("b'", 'b"', "ONLY AVAILABLE")
+
 _BYTES = re.compile(r"""b(['"])([ -~]*)\1""")
 _ESCAPE = re.compile(rb"""\\(?:x[0-9a-f]{2}|[nrt'"\\])""")
 # A known tag, whole. People write "a <b" and "<rant>" too.
@@ -19,16 +21,20 @@ _CUT_MARK = re.compile(r"\[(?:\+?[0-9]+ (?:chars|characters|symbols)|…|\.\.\.)
 _KEPT_BACK = re.compile(r"ONLY AVAILABLE IN [A-Z ]+ PLANS")
 
 
+def may_be_unclean(text: str) -> bool:
+    return "<" in text or text.endswith("]") or text.startswith(ODD_STARTS)
+
+
 def as_seen(text: str) -> str | None:
     """Without Python's `b'...'` spelling, HTML and a vendor's mark of where it cut. None if it has none of them."""
     text, changed = text.strip(), False
-    if spelled := _BYTES.fullmatch(text):
+    if text.startswith("b") and (spelled := _BYTES.fullmatch(text)):
         raw = _ESCAPE.sub(lambda escape: codecs.escape_decode(escape[0])[0], spelled[2].encode())
-        text, changed = raw.decode(errors="ignore").replace("\r\n", "\n"), True
+        text, changed = raw.decode(errors="ignore").replace("\r\n", "\n").replace("\0", ""), True
     if "<" in text and _TAG.search(text):
         text, changed = plain(text), True
-    else:
+    elif "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    if mark := _CUT_MARK.search(text, max(len(text) - 30, 0)):
+    if mark := _CUT_MARK.search(text, text.rfind("[")):
         text, changed = text[: mark.start()], True
     return "" if _KEPT_BACK.fullmatch(text) else text.strip() if changed else None

@@ -6,10 +6,10 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from apps.documents.files.cleaning import as_seen
+from apps.documents.files.cleaning import ODD_STARTS, as_seen, may_be_unclean
 from apps.documents.files.identity import identify
 from apps.documents.markup import plain
-from apps.documents.records import COUNTS, EARLIEST, KINDS, MAX_COUNT, MAX_FIELD_LENGTH, MAX_TEXT_LENGTH, Record
+from apps.documents.records import EARLIEST, KINDS, MAX_COUNT, MAX_FIELD_LENGTH, MAX_TEXT_LENGTH, Record
 from apps.tables.dates import Dates, joined_time
 from apps.tables.numbers import Numbers, is_blank, read_count
 from apps.tables.rows import RowError, shown
@@ -24,7 +24,6 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]+")
 _RATIOS = Numbers(decimal="point")
 _NO_ONE = frozenset(["[deleted]", "[removed]", "None", "nan", "NaN"])
-_ENDINGS = ("]", "'", '"')
 _RARE = frozenset(
     ["date", "clock", "summary", "coin", "upvote_ratio", "_score", "_seen_at", "_deleted", "_markup", "_reddit"]
 )
@@ -61,21 +60,14 @@ class Converter:
         except TypeError:
             storable = False
         title, text, id, url, author = strings if storable else _strings(*strings, exported=self._exported)
-        written = title, text
         id, url, author = id.strip(), url.strip(), author.strip()
         if "." in id or "," in id:
             id = _exact_id(id)
-        if title:
-            title = self._prose(title)
-        if text:
-            is_html = self._exported and text.startswith("<p>") and text.rstrip().endswith("</p>")  # as from Mastodon
-            text = _without_markup(text) if is_html else self._prose(text)
-        if not plain:
-            title, text = self._title_and_text(row, title, text)
-        exported_as = ""
-        # Both are tested at once, by the marks that anything in need of cleaning has.
-        if self._exported and ("<" in (both := f"{title}\0{text}") or both[-1] in "]'\"S" or title[-1:] in _ENDINGS):
-            title, text, exported_as = _cleaned(row, written, title, text)
+        title, text, exported_as = title.strip(), text.strip(), ""
+        both = title + text
+        is_marked = "&" in both or "[" in both or "<" in both or "\r" in both
+        if is_marked or not plain or text.startswith(ODD_STARTS) or title.startswith(ODD_STARTS):
+            title, text, exported_as = self._title_and_text(row, title, text)
         if title == text:
             if not text:
                 if "_chat" in row:
@@ -90,18 +82,22 @@ class Converter:
         if url and kind == "reddit" and url.startswith("/r/"):
             url = f"https://www.reddit.com{url}"
 
-        counts = likes, reposts, comments, liked = get("likes"), get("reposts"), get("comments"), get("comment_likes")
-        for count in counts:
-            if count is not None and not (type(count) is int and 0 <= count <= MAX_COUNT):
-                likes, reposts, comments, liked = map(_count, counts, COUNTS)
-                break
+        likes, reposts, comments, liked = get("likes"), get("reposts"), get("comments"), get("comment_likes")
+        if likes is not None and not (type(likes) is int and 0 <= likes <= MAX_COUNT):
+            likes = _count(likes, "likes")
+        if reposts is not None and not (type(reposts) is int and 0 <= reposts <= MAX_COUNT):
+            reposts = _count(reposts, "reposts")
+        if comments is not None and not (type(comments) is int and 0 <= comments <= MAX_COUNT):
+            comments = _count(comments, "comments")
+        if liked is not None:
+            liked = _count(liked, "comment_likes")
         coin, ratio = "", None
         if not plain:
             if "_score" in row and (kind == "reddit" or likes is None):
                 likes = _votes(row["_score"], kind, likes)
             coin, ratio = _string(get("coin"), "coin").upper().lstrip("$"), _ratio(get("upvote_ratio"))
         id = id or global_id.removeprefix("x:").removeprefix("reddit:")
-        author = "" if author in _NO_ONE else author.removeprefix("@")
+        author = author and ("" if author in _NO_ONE else author.removeprefix("@"))
         kind = self._kind or kind
         values = (
             moment,
@@ -135,7 +131,18 @@ class Converter:
             moment = min(moment, self._read_date(row["_seen_at"], "published_at"))
         return moment
 
-    def _title_and_text(self, row: dict[str, Any], title: str, text: str) -> tuple[str, str]:
+    def _title_and_text(self, row: dict[str, Any], title: str, text: str) -> tuple[str, str, str]:
+        """As their reader saw them and, if `as_seen` has changed them, as they were before."""
+        written = title, text
+        is_html = self._exported and text.startswith("<p>") and text.endswith("</p>")  # as from Mastodon
+        title, text = self._chosen(
+            row, title and self._prose(title), _without_markup(text) if is_html else self._prose(text)
+        )
+        if self._exported and (may_be_unclean(written[0]) or may_be_unclean(written[1] or text)):
+            return _cleaned(row, written, title, text)
+        return title, text, ""
+
+    def _chosen(self, row: dict[str, Any], title: str, text: str) -> tuple[str, str]:
         if row.get("_deleted"):
             return "", ""
         if title == "Comment" and text and "_reddit" in row:  # how a widely copied PRAW script marks comments
@@ -156,15 +163,13 @@ class Converter:
 
 
 def _cleaned(row: dict[str, Any], written: tuple[str, str], title: str, text: str) -> tuple[str, str, str]:
-    """The title and text as their reader saw them and, if that is otherwise, what they were before."""
-    summary = row["summary"] if isinstance(row.get("summary"), str) else ""
-    seen_title = as_seen(written[0]) if title else None
+    summary = _string(row["summary"], "text", MAX_TEXT_LENGTH) if isinstance(row.get("summary"), str) else ""
+    seen_title = as_seen(written[0]) if title and may_be_unclean(written[0]) else None
     seen_text = as_seen(written[1].strip() or summary) if text and not row.get("_markup") else None
     if seen_text == "" and summary:  # the vendor kept the text back
         seen_text = as_seen(summary) or (summary.strip() if as_seen(summary) is None else "")
     seen = title if seen_title is None else seen_title, text if seen_text is None else seen_text
-    before = "" if seen == (title, text) else title if title == text else f"{title} {text}"
-    return _string(seen[0], "title", MAX_TEXT_LENGTH), _string(seen[1], "text", MAX_TEXT_LENGTH), before
+    return *seen, "" if seen == (title, text) else title if title == text else f"{title} {text}"
 
 
 def _decoded(entity: re.Match[str]) -> str:

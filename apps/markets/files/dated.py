@@ -99,6 +99,8 @@ class Dated(Generic[V]):
 
 
 def row_time(row: dict[str, Any], dates: Dates, *, as_written: bool = False) -> datetime:
+    if "time" not in row and "clock" not in row:
+        return dates.read(row.get("date"), "date", as_written=as_written)
     if not is_blank(row.get("time")):
         try:
             value = row["time"] if "date" in row else joined_time(row["time"], row.get("clock"))

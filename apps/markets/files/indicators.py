@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -75,7 +75,7 @@ def read_indicator(
             return None
         moment = dates.read(row.get("end"), "end", as_written=True) if by_end else row_time(row, dates, as_written=True)
         cell = row.get("value")
-        below = _BELOW.fullmatch(cell) if isinstance(cell, str) else None  # Google Trends writes <1
+        below = _BELOW.fullmatch(cell) if type(cell) is str and "<" in cell else None  # Google Trends writes <1
         try:
             value = numbers.read(below[1] if below else cell, "value")
         except FileError:
@@ -100,24 +100,22 @@ def read_indicator(
         _refuse_unknown_zone(moments)
     lag = 0
     for line, (moment, value) in chain(sample, parsed):
-        if not moment.timestamp() % DAY:  # a UTC day, shown in local time
-            moment = moment.astimezone(UTC)
-        rows.keep(line, _start(moment, period, at_end), value)
-        if period >= DAY and (offset := moment.utcoffset()):
-            lag = max(lag, -int(offset.total_seconds()))
+        time = int(moment.timestamp())
+        # A day goes by its date, wherever it was; but one that starts at 00:00 UTC is only shown in local time.
+        if period >= DAY and time % DAY and (offset := moment.utcoffset()):
+            time, lag = time + int(offset.total_seconds()), max(lag, -int(offset.total_seconds()))
+        rows.keep(line, _start(time, period, at_end), value)
     rows.refuse_several_series()
     rows.problems.sort()
     return IndicatorFile(rows, table.found, period, lag)
 
 
-def _start(moment: datetime, period: int, at_end: bool) -> int:
-    if period >= DAY:  # a day goes by its date, wherever it was
-        day = int(moment.replace(tzinfo=UTC).timestamp())
-        return (day - 1) // DAY * DAY + DAY - period if at_end else day // DAY * DAY
-    epoch = int(moment.timestamp())
+def _start(time: int, period: int, at_end: bool) -> int:
+    if period >= DAY:
+        return (time - 1) // DAY * DAY + DAY - period if at_end else time // DAY * DAY
     if at_end:  # an exchange's stamp may be a moment late
-        return -((MINUTE - epoch) // HOUR) * HOUR - period
-    return (epoch - period + HOUR if epoch % HOUR == HOUR - 1 else epoch) // HOUR * HOUR
+        return -((MINUTE - time) // HOUR) * HOUR - period
+    return (time - period + HOUR if time % HOUR == HOUR - 1 else time) // HOUR * HOUR
 
 
 def _period(moments: Sequence[datetime], table: Table) -> int:
