@@ -14,7 +14,7 @@ from apps.markets.models import Alias, Coin, Proposal
 _LARGEST_FIRST = F("rank").asc(nulls_last=True)
 
 
-def _free_ticker(text: str, *, alias: int | None = None) -> str:
+def _free_ticker(text: str, *, alias: int = 0) -> str:
     try:
         ticker = clean_ticker(text)
     except Invalid as error:
@@ -47,7 +47,7 @@ class AliasForm(forms.ModelForm):
         """Django compares only the rows on the page, which may be out of date or sent twice."""
         text = self.cleaned_data["text"]
         is_ticker = self["kind"].data == Alias.Kind.TICKER
-        text = _free_ticker(text, alias=self.instance.pk) if is_ticker else _name(text)
+        text = _free_ticker(text, alias=self.instance.pk or 0) if is_ticker else _name(text)
         if Alias.objects.filter(coin=self.instance.coin_id, text=text).exclude(pk=self.instance.pk).exists():
             raise forms.ValidationError("The coin already has this alias.")
         return text
@@ -61,8 +61,8 @@ class AliasInline(admin.TabularInline):
 
 
 @admin.display(description="Market cap", ordering="market_cap")
-def dollars(coin: Coin | Proposal) -> str | None:
-    return None if coin.market_cap is None else f"${coin.market_cap:,.0f}"
+def dollars(coin: Coin | Proposal) -> str:
+    return "-" if coin.market_cap is None else f"${coin.market_cap:,.0f}"
 
 
 @admin.register(Coin)

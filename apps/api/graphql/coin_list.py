@@ -18,7 +18,7 @@ class CoinDetailsRow(CoinRow):
 
 
 def _changes(options: Any) -> dict[str, Any]:
-    empty = {"aliases": [], "tickers": [], "not_phrases": [], "rank": None, "active": True}
+    empty: dict[str, Any] = {"aliases": [], "tickers": [], "not_phrases": [], "rank": None, "active": True}
     return {name: empty[name] if value is None else value for name, value in given(options).items()}
 
 

@@ -54,7 +54,8 @@ def find_candidates(tokens: Tokens, terms: Terms, model: Model) -> tuple[Candida
 
     unlisted = _unlisted(tokens, model, matched)
     both = Candidates(*map(np.concatenate, zip(vars(listed).values(), vars(unlisted).values(), strict=True)))
-    both = both.where(np.lexsort((-both.end, both.start)))
+    order = np.lexsort((-both.end, both.start))
+    both = both.where(order[~_is_inside_a_word(tokens, both.start[order])])
     return both.where(~overlapped(both.start, both.end * both.is_sure)), ambiguous
 
 
@@ -76,6 +77,9 @@ def _listed(tokens: Tokens, terms: Terms, matches: Matches) -> Candidates:
     kept &= ~(after_ticker & _is_dollar(terms.key[term]) & ~_is_dollar(tokens.word[before]))
     # A short name in Korean or Japanese neither starts inside a word, nor has a space in it.
     inside_a_word = tokens.joined[start] & (tokens.shape[before] == shape) & (shape != Shape.HAN)
+    ends_a_match = np.zeros(tokens.edge + 1, bool)
+    ends_a_match[end] = True
+    inside_a_word &= ~ends_a_match[start]  # The dots of a list, 도지·페페, are no tokens.
     kept &= ~(terms.is_cjk[term] & (end == start + 2) & (inside_a_word | ~tokens.joined[end - 1]))
 
     start, end, term = start[kept], end[kept], term[kept]
@@ -93,6 +97,13 @@ def _listed(tokens: Tokens, terms: Terms, matches: Matches) -> Candidates:
         is_tagged=(shape[kept] == Shape.CASHTAG) & (end == start + 1) & terms.trusts_cashtag[term],
         is_likely=is_sure | terms.is_usual[term] | (shape[kept] == Shape.CASHTAG),
     )
+
+
+def _is_inside_a_word(tokens: Tokens, start: np.ndarray) -> np.ndarray:
+    """The $ of u$s and A$AP starts no cashtag."""
+    is_joined_tag = (tokens.shape[start] == Shape.CASHTAG) & tokens.joined[start]
+    letters_before = tokens.length(start - 1) * (tokens.shape[start - 1] != Shape.CASHTAG)
+    return is_joined_tag & (letters_before > 0) & (letters_before <= 2)
 
 
 def _is_dollar(key: np.ndarray) -> np.ndarray:

@@ -86,8 +86,6 @@ class Evidence:
         form = shape * 8 + group
         style = self._style()[text]
         is_unlisted = these.coin == UNLISTED
-        # What else a word can mean says nothing of its cashtag.
-        ordinary, proper = (level * (shape != Shape.CASHTAG) for level in (these.ordinary, these.proper))
         fit = logits(self.model.context, self.context_features(start, these.end))
         fit_level, fine_fit_level = _level(fit / 1.5, -4, 3), _level(fit * 2, -12, 8)
         left, far_left = self._neighbour(before, these), self._neighbour(tokens.near(start, -2), these)
@@ -97,11 +95,11 @@ class Evidence:
         return [
             group,
             form,
-            combine(form, ordinary),
-            combine(tokens.shape[start], (ordinary + proper > 0) * 2 + is_unlisted),
-            combine(form, proper * 2 + (ordinary > 0)),
+            combine(form, these.ordinary),
+            combine(tokens.shape[start], (these.ordinary + these.proper > 0) * 2 + is_unlisted),
+            combine(form, these.proper * 2 + (these.ordinary > 0)),
             combine(form, tokens.length(start) + 8 * (last - start).clip(max=3)),
-            combine(form, style * 4 + (ordinary > 0) * 2 + (before == tokens.edge)),
+            combine(form, style * 4 + (these.ordinary > 0) * 2 + (before == tokens.edge)),
             combine(form, named_again),
             combine(named_again, is_unlisted),
             combine(form, fit_level),

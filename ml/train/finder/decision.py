@@ -10,13 +10,15 @@ from ml.text.batches import tokenise
 from ml.text.coins import CoinSpec, Spelling, default_coins
 from ml.text.finder.candidates import UNLISTED
 from ml.text.finder.features import OWN_FEATURES, Evidence
-from ml.text.finder.model import Model, slots
+from ml.text.finder.model import UNIT, Model, slots
 from ml.text.finder.shapes import Shape
 from ml.text.finder.terms import Terms
 from ml.train.finder.examples import FIRST_FORTY, Examples, Labelled
 from ml.train.finder.logistic import fit, matrix_of
 
 _UNCLEAR = -1
+_UNLISTED_MARGIN = 0.5
+"""Logits in favour of some other coin. Taking a company for one costs little, as it enters no series."""
 
 
 def fit_decision(examples: Examples, model: Model) -> np.ndarray:
@@ -35,7 +37,10 @@ def fit_decision(examples: Examples, model: Model) -> np.ndarray:
 
     # Each example comes again without the features that name its term, as a coin added tomorrow would.
     matrix = sparse.vstack([matrix_of(slot), matrix_of(slot[:-OWN_FEATURES])], "csr")
-    return fit(matrix, np.tile(labels, 2), np.repeat([1.0, 0.3], len(labels)), c=0.5)
+    table = fit(matrix, np.tile(labels, 2), np.repeat([1.0, 0.3], len(labels)), c=0.5)
+    # The first feature is the kind of candidate, and 0 stands for an unlisted one.
+    table[slots([np.zeros(1, int)])[0]] += int(_UNLISTED_MARGIN * UNIT)
+    return table
 
 
 def _judged(

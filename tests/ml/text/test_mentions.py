@@ -34,6 +34,8 @@ def found(text, *, general=False, finder=FINDER):
         ("Bitcoin SV forks again", "BSV"),
         ("#bitcoin #cash", "BTC"),
         ("#ShibaInu", "SHIB"),
+        ("Bitcoin cotiza a u$s 2740", "BTC"),
+        ("도지·페페 급등", "DOGE PEPE"),
         ("ADA/USDT and SOLUSD look alike", "ADA SOL"),
         ("I keep USDT/USDC for that", "USDT USDC"),
         ("read https://blog.example/solana or ask @cardano", ""),
