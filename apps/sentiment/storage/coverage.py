@@ -1,6 +1,7 @@
 """Which sources were active in each hour, and which of them covered it.
 
-A day's coverage is revised like a bucket. It has one row for each source and import, with a bit for each hour.
+A day's coverage is revised like a bucket.
+It has a row for each source, import and set of kinds, with a bit for each hour.
 """
 
 from collections import defaultdict
@@ -27,7 +28,7 @@ ALL_DAYS = range(0, 2**32, DAY)
 _PUBLISHING = 10
 """Seconds from now within which what is recorded will be visible."""
 
-_Rows = dict[tuple[int, int], list[int]]
+_Rows = dict[tuple[int, int, int], list[int]]
 
 
 class _Span(NamedTuple):
@@ -76,9 +77,9 @@ def mark_delayed(batch: Batch, days: NDArray) -> None:
     earlier = _by_day(revisions.read(revisions.COVERAGE, ALL_DAYS, batch.pk - 1, WIDTH, DTYPE))
     changed = _by_day(own)
     for day, rows in changed.items():
-        in_time = {(row[SOURCE], row[IMPORT]): row[COVERED_IN_TIME] for row in earlier.get(day, ())}
+        in_time = {_whose(row): row[COVERED_IN_TIME] for row in earlier.get(day, ())}
         for row in rows:
-            row[COVERED_IN_TIME] &= _hours(day, now + _PUBLISHING, 2**40) | in_time.get((row[SOURCE], row[IMPORT]), 0)
+            row[COVERED_IN_TIME] &= _hours(day, now + _PUBLISHING, 2**40) | in_time.get(_whose(row), 0)
     _write(batch, changed, own)
 
 
@@ -101,8 +102,12 @@ def _write(batch: Batch, days: dict[int, list[list[int]]], before: revisions.Rev
     return keys
 
 
+def _whose(row: list[int]) -> tuple[int, int, int]:
+    return row[SOURCE], row[IMPORT], row[KINDS]
+
+
 def _merge(rows: _Rows, mark: list[int]) -> None:
-    key = mark[SOURCE], mark[IMPORT]
+    key = _whose(mark)
     rows[key] = [a | b for a, b in zip(rows[key], mark, strict=True)] if key in rows else mark
 
 
@@ -252,15 +257,12 @@ def _moment_key(start: NDArray, moment: NDArray | int) -> NDArray:
 
 def _without_withdrawn(held: revisions.Revisions) -> revisions.Revisions:
     """A row that a later revision of its day lacks was withdrawn. Revisions that then change nothing are left out."""
-    whose = held.rows[:, SOURCE].astype(np.int64) << 32 | held.rows[:, IMPORT]
-    day = held.bucket[held.owner]
-    order = np.lexsort((held.owner, whose, day))
-    last_revision = np.searchsorted(held.bucket, day, "right") - 1
-    # A row stays if it is followed by its like in every revision up to the day's last.
-    group = np.cumsum(np.r_[True, (np.diff(day[order]) != 0) | (np.diff(whose[order]) != 0)][: len(order)])
-    following = np.searchsorted(group, group, "right") - np.arange(len(order)) - 1
-    stays = np.zeros(len(order), bool)
-    stays[order] = following == (last_revision - held.owner)[order]
+    whose = np.unique(held.rows[:, SOURCE].astype(np.int64) << 32 | held.rows[:, IMPORT], return_inverse=True)[1]
+    last_revision = (np.searchsorted(held.bucket, held.bucket, "right") - 1)[held.owner]
+    # A row stays if its source and import are in every revision from its own to the day's last.
+    place = whose * len(held.bucket) + held.owner
+    present, to_come = np.unique(place), last_revision - held.owner
+    stays = np.searchsorted(present, place + to_come, "right") - np.searchsorted(present, place) == to_come + 1
     packed = revisions.pack(held.rows[stays], held.owner[stays], np.arange(len(held.bucket)))
     is_first = np.diff(held.bucket, prepend=0) != 0
     kept = [at for at, rows in enumerate(packed) if rows != (b"" if is_first[at] else packed[at - 1])]

@@ -85,7 +85,7 @@ class Index:
         entries = _sorted(np.concatenate([_unpack([held[low] for low in lows.tolist()]), new]))
         entries = entries[np.r_[True, (entries[1:] != entries[:-1]).any(axis=1)]]
         edges = [*np.searchsorted(entries[:, 0], lows).tolist(), len(entries)]
-        written = {}
+        written: dict[int, bytes] = {}
         for at, low in enumerate(lows.tolist()):
             own = entries[edges[at] : edges[at + 1]]
             written.update(_split(own, low) if len(own) > _FULL_PAGE else [(low, own.tobytes())])
@@ -173,8 +173,8 @@ def _same_key(entries: NDArray, one: NDArray, other: NDArray) -> NDArray:
 def _sorted(entries: NDArray) -> NDArray:
     entries = entries[np.argsort(entries[:, 0])]
     # Few entries share a place, so only those are sorted by id as well.
-    same = entries[1:, 0] == entries[:-1, 0]
-    tied = np.flatnonzero(np.r_[same, False] | np.r_[False, same]) if len(entries) else []
+    same = np.flatnonzero(entries[1:, 0] == entries[:-1, 0])
+    tied = np.union1d(same, same + 1)
     entries[tied] = entries[tied][np.lexsort((entries[tied, 1], entries[tied, 0]))]
     return entries
 

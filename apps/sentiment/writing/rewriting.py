@@ -186,7 +186,8 @@ def _named_documents(batch: Batch, previous: Edition) -> tuple[NDArray, NDArray,
             reading.in_time_order(where="erased_at IS NOT NULL") if new_rules else _NO_DOCUMENTS,
         )
     parcels = list(Parcel.objects.filter(scored__batch=batch).values_list("withdrawn", "recounted", "source"))
-    withdrawn, recounted = (reading.in_time_order(ids=[pk for one in parcels for pk in one[at]]) for at in (0, 1))
+    withdrawn = reading.in_time_order(ids=[pk for ids, _, _ in parcels for pk in ids])
+    recounted = reading.in_time_order(ids=[pk for _, ids, _ in parcels for pk in ids])
     followers = withdrawing.compared_with(withdrawn, sorted({source for *_, source in parcels}))
     return withdrawn, np.concatenate([recounted, followers]), _NO_DOCUMENTS
 

@@ -32,7 +32,9 @@ class _Spans(NamedTuple):
     end: NDArray
 
     def part(self, which: NDArray) -> "_Spans":
-        return _Spans(*(mentions.take(side, which) for side in self[:2]), self.start[which], self.end[which])
+        return _Spans(
+            mentions.take(self.before, which), mentions.take(self.after, which), self.start[which], self.end[which]
+        )
 
 
 def withdraw(found: NDArray, ids: NDArray) -> None:
