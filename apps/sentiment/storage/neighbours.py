@@ -45,12 +45,14 @@ def builders(days: Sequence[int] | NDArray, batch: int) -> dict[int, int]:
 
 def pages(day: int, batch: int, documents: NDArray) -> Iterator[list[tuple[Any, ...]]]:
     """A whole index of these documents, which are the market's mentions of one day, in steps for `insert`."""
-    ids = documents["document_id"]
+    ids, rows = documents["document_id"], []
     for band, places in reversed(list(enumerate(_places(documents)))):
-        entries = _sorted(np.c_[places, ids][places >= 0])
-        rows = [(day, batch, *page) for page in _split(entries, int(entries[0, 0]) if band and len(entries) else 0)]
-        for at in reversed(range(0, len(rows) if len(entries) or not band else 0, _PAGES_AT_ONCE)):
-            yield rows[at : at + _PAGES_AT_ONCE]
+        if len(entries := _sorted(np.c_[places, ids][places >= 0])) or not band:
+            rows += [(day, batch, *page) for page in reversed(_split(entries, int(entries[0, 0]) if band else 0))]
+        while len(rows) > _PAGES_AT_ONCE:
+            yield rows[:_PAGES_AT_ONCE]
+            del rows[:_PAGES_AT_ONCE]
+    yield rows
 
 
 def insert(rows: list[tuple[Any, ...]]) -> None:
@@ -61,7 +63,8 @@ def drop_some(day: int, first_batch: int, last_batch: int) -> bool:
     """Delete part of the day's indexes that these batches built, first pages first. False once there is none left."""
     these = f"FROM {_TABLE} WHERE day = {day:d} AND batch BETWEEN {first_batch:d} AND {last_batch:d}"
     some = f"SELECT batch, low {these} ORDER BY batch, low LIMIT {_PAGES_AT_ONCE}"
-    return bool(sql.rows(f"DELETE FROM {_TABLE} WHERE day = {day:d} AND (batch, low) IN ({some}) RETURNING 1"))
+    gone = sql.rows(f"DELETE FROM {_TABLE} WHERE day = {day:d} AND (batch, low) IN ({some}) RETURNING 1")
+    return len(gone) == _PAGES_AT_ONCE
 
 
 def indexed_days(before: int) -> list[int]:

@@ -5,6 +5,7 @@ So the buckets of one series and interval are neighbours, in time order.
 """
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,7 +120,7 @@ def write(batch: Batch, buckets: NDArray, packed: Sequence[bytes], before: Revis
     own = before.bucket[before.batch == batch.pk]
     if len(own):
         discard(batch.pk, own)
-    rows = [(bucket, batch.pk, _NEWEST, sums) for bucket, sums in zip(buckets.tolist(), packed, strict=True)]
+    rows = zip(buckets.tolist(), repeat(batch.pk), repeat(_NEWEST), packed, strict=False)
     sql.insert(_TABLE, ("bucket", "batch", "state", "sums"), rows)
     # A rewrite leaves this until it is visible, so that it can be abandoned.
     if batch.kind == Batch.Kind.LIVE and len(before.bucket):

@@ -222,7 +222,7 @@ def _tidy(batch: Batch) -> None:
     for changed in changes.of_batch(batch.pk) if batch.merged else ():
         with step():
             revisions.mark_replaced(batch.pk, changed.buckets)
-    for day, builder in neighbours.builders(batch.days, batch.pk).items():
+    for day, builder in neighbours.builders(batch.days, batch.pk).items() if batch.merged else ():
         settling.drop_index(day, 0, builder - 1)
     _delete_parts(batch)
     batches.wait_until_visible()

@@ -15,7 +15,7 @@ from apps.sentiment.writing import buckets, weighting
 from apps.sentiment.writing.locking import step
 from ml.text import copies
 
-BUSY = 300
+BUSY = 500
 """Documents from which a day has an index."""
 _AT_ONCE = 500
 _MOST_ADDED = 3_000
