@@ -12,7 +12,8 @@ from tests.support.installation import Installation
 SCRIPT = f"""
 import time
 from apps.sentiment.models import RescoreRequest
-from apps.sentiment import editions, publishing
+from apps.sentiment import editions
+from apps.sentiment.writing import publishing
 from apps.lexicon.versions import Change, publish_changes
 from apps.sentiment.models import Batch
 

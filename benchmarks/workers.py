@@ -27,11 +27,12 @@ FORGET = "from apps.sentiment.models import ScoredParcel; ScoredParcel.objects.a
 # A real worker has its model loaded long before, so the clock starts once each is ready.
 WORK = """
 import time
-from apps.sentiment import editions, staging
+from apps.sentiment import editions
+from apps.sentiment.writing import scoring
 editions.reader_for(editions.wanted()).read(["warm up"])
 print(flush=True)
 input()
-staging.score_pending()
+scoring.score_pending()
 print(flush=True)
 """
 

@@ -31,10 +31,10 @@ class Metrics:
 
 
 def _lag() -> Gauges:
-    # An unfinished import is not late: its documents wait for the rest of the file.
-    waiting = Parcel.objects.exclude(brought_by__isnull=False, brought_by__finished_at=None)
+    # Imports and withdrawals are not late: they wait for the rest of the file, and for a rescoring.
+    waiting = Parcel.objects.filter(brought_by=None, withdrawal=None)
     oldest = waiting.aggregate(at=Min("created_at"))["at"]
-    yield _gauge("series_lag_seconds", "Age of the oldest stored document not yet in the series.", _age(oldest) or 0)
+    yield _gauge("series_lag_seconds", "Age of the oldest live document not yet in the series.", _age(oldest) or 0)
     issued = Forecast.objects.values_list("target").annotate(Max("issued_at"))
     ages = {target: _age(at) for target, at in issued}
     yield _gauges("forecast_age_seconds", "Time since the newest forecast was issued.", "target", ages)

@@ -14,7 +14,7 @@ from tests.faults.servers import family, send
 from tests.support.installation import eventually
 
 FAULTS = (
-    *("kill_collection", "kill_import", "kill_upload", "kill_rescoring", "kill_training", "kill_web"),
+    *("kill_collection", "kill_import", "kill_upload", "kill_undo", "kill_rescoring", "kill_training", "kill_web"),
     *("two_schedulers", "edit_during_import", "disk_full"),
 )
 HOSTED_FAULTS = ("redis_flush", "redis_restart", "redis_freeze", "postgres_restart", "deliver_twice")
@@ -27,6 +27,10 @@ STAGES = {
     "publishing": f"{_OF_A_FILE} JOIN sentiment_scoredparcel ON parcel_id = documents_parcel.id WHERE batch_id > 0",
 }
 UPLOADING = "SELECT 1 FROM uploads_upload WHERE state = 'running'"
+UNDO_STAGES = {
+    "taking back": "SELECT 1 FROM documents_parcel WHERE withdrawal_id > 0",
+    "publishing": "SELECT 1 FROM sentiment_batch WHERE kind = 'withdrawal' AND visible_at IS NULL",
+}
 RESCORING = "SELECT 1 FROM sentiment_batch WHERE visible_at IS NULL AND to_rescore > 0"
 
 
@@ -49,6 +53,15 @@ class Injector:
         self.work.upload_file()
         if self._catch(UPLOADING):
             return self._kill("worker", "worker-2")
+
+    def kill_undo(self):
+        self.work.import_file()
+        self.work.finish()
+        self.work.post()
+        undoing, stage = self.work.undo_import(), self.random.choice(list(UNDO_STAGES))
+        if self._catch(UNDO_STAGES[stage], lambda: undoing.poll() is not None):
+            send(family(undoing))
+            return f"{stage}, with {self._kill('worker', 'worker-2')}"
 
     def kill_rescoring(self):
         self.work.import_file()

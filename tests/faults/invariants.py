@@ -11,7 +11,7 @@ from tests.mocks.server import now
 # Work that the service owes. The parcels of a dead import are not: they wait to be discarded.
 OWED = """SELECT 1 FROM documents_parcel LEFT JOIN documents_import run ON run.id = brought_by_id
     WHERE documents <> '[]' AND (run.id IS NULL OR finished_at IS NOT NULL)
-    UNION ALL SELECT 1 FROM sentiment_batch WHERE visible_at IS NULL AND to_rescore > 0
+    UNION ALL SELECT 1 FROM sentiment_batch WHERE visible_at IS NULL
     UNION ALL SELECT 1 FROM uploads_upload WHERE state IN ('queued', 'running')"""
 
 
@@ -47,8 +47,8 @@ class Invariants:
             time.sleep(0.3)
         if behind:
             yield f"after {seconds} s, {behind}"
-        # A batch is visible from the next whole second.
-        time.sleep(1.2)
+        # A rewrite is visible from the next whole second.
+        time.sleep(1.3)
 
     def _behind(self):
         sees, work = self.deployment.sees, self.workload
@@ -74,7 +74,8 @@ class Invariants:
 
     def documents(self):
         """The database holds each accepted text once, and no other."""
-        stored = Counter(text for (text,) in self.deployment.sql("SELECT title || text FROM documents_document"))
+        texts = self.deployment.sql("SELECT title || text FROM documents_document WHERE withdrawn_at IS NULL")
+        stored = Counter(text for (text,) in texts)
         expected = Counter(text for texts in self.workload.accepted.values() for text in texts)
         if lost := (expected - stored).total():
             yield f"{lost} accepted documents are lost"
@@ -99,7 +100,7 @@ class Invariants:
             yield f"there is no forecast for {day}"
 
     def replies(self):
-        """No reader saw part of an import, or an internal error."""
+        """No reader saw part of an import or an undo, or an internal error."""
         while self._partial:
             yield f"a reader saw {self._partial.pop()} documents of an import"
         while self.workload.server_errors:

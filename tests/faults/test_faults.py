@@ -13,7 +13,7 @@ from tests.support.installation import eventually
 pytestmark = pytest.mark.slow
 
 HOSTED = bool(settings.REDIS_URL)
-LAST = "id = (SELECT max(id) FROM documents_document)"
+LAST = "id = (SELECT max(id) FROM documents_document WHERE withdrawn_at IS NULL)"
 COPIED = "source_id, external_id, kind, published_at, ingested_at, title, text, url, implied_coin, mature"
 
 
@@ -25,6 +25,7 @@ def test_the_service_survives_faults_and_the_checks_notice_damage(tmp_path):
         else:
             harness.workload.forecast()
             assert harness.inject("kill_import")[1] == []
+            assert harness.inject("kill_undo")[1] == []
             assert harness.inject("kill_web", level="children")[1] == []
         assert harness.invariants.quick() + harness.invariants.thorough(rescore=True) == []
         if HOSTED:
@@ -61,7 +62,7 @@ def checks_fail_on_damage(harness):
     sql("DELETE FROM documents_document WHERE id = (SELECT min(id) FROM documents_document)")
     assert "1 accepted documents are lost" in checks.documents()
 
-    sql('DELETE FROM sentiment_revision WHERE series = 0 AND "interval" = 86400')
+    sql(f"DELETE FROM sentiment_revision WHERE bucket BETWEEN {2 << 24} AND {3 << 24}")  # the market's days
     sql("INSERT INTO markets_dataversion VALUES (1, 1000) ON CONFLICT (id) DO UPDATE SET number = 1000")  # the cache
     assert "Buckets differ" in " ".join(checks.buckets(rescore=False))
     assert "missing from the series" in " ".join(checks.counts())

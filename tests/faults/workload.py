@@ -74,7 +74,7 @@ class Workload:
         """By kind, the time of each text."""
         self.lexicon_version, self.price_days, self.forecasts_due = 1, 0, set()
         self.server_errors = []
-        self._tasks, self._markers = [], []
+        self._tasks, self._markers, self._imported = [], [], []
 
         self.archive = deployment.enter_context(Archive())
         self._pool = deployment.enter_context(ThreadPoolExecutor(8))
@@ -123,11 +123,26 @@ class Workload:
     def import_file(self):
         """Returns the first attempt's process. Like an operator, it tries again until the import says it is done."""
         rows, paths = self._files(PARTS)
+        self._imported = rows
         command = ["import_documents", *paths, "--source", "files", "--kind", IMPORTED]
 
         def persist(attempt):
             self._repeat_failed(attempt, command)
             self._accept(IMPORTED, rows)
+
+        first = self._start(command)
+        self._begin(persist, first)
+        return first
+
+    def undo_import(self):
+        """Take back the newest import that added anything. Returns the first attempt's process."""
+        newest = next(row["id"] for row in self.insist("GET", "imports")["results"] if row["added"] == self.file_size)
+        rows, command = self._imported, ["undo_import", newest]
+
+        def persist(attempt):
+            self._repeat_failed(attempt, command)
+            for row in rows:
+                del self.accepted[IMPORTED][row["text"]]
 
         first = self._start(command)
         self._begin(persist, first)
