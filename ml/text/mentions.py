@@ -53,7 +53,7 @@ class CoinFinder:
             on_topic = ~general | (evidence.topic > 0)
             accepted &= on_topic[batch.text_of[candidates.start]]
         found = candidates.where(accepted & ~overlapped(candidates.start, candidates.end * accepted))
-        return Mentions(found.start, found.end, found.coin, found.ordinary > 0, on_topic)
+        return Mentions(found.start, found.end, found.coin, (found.ordinary > 0) & ~found.is_sure, on_topic)
 
     def listed_in(self, texts: Sequence[str], *, general: bool = False) -> list[list[Mention]]:
         """Each text's mentions of the coins in the list, with positions among its own tokens."""

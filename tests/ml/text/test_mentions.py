@@ -189,3 +189,8 @@ def test_mentions_do_not_overlap_or_depend_on_the_batch(texts, general):
     assert together == [FINDER.listed_in([text], general=general)[0] for text in texts]
     for mentions in together:
         assert all(first.end <= second.start for first, second in pairwise(mentions))
+
+
+def test_only_an_ambiguous_name_has_an_everyday_meaning_to_hide():
+    (mentions,) = FINDER.listed_in(["Bitcoin, Zcash and Stellar rally"])
+    assert [mention.is_word for mention in mentions] == [False, False, True]
