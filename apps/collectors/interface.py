@@ -96,6 +96,7 @@ class Collector:
     collect: Callable[[Config, Cursor, Client], Iterator[Page]]
     every: timedelta
     pace_s: float = 1.0  # between two requests to one host, over all workers
+    urgent: bool = False  # it gets the next free thread, and keeps it longer
     stays_open: bool = False  # a stream: its pages never end
     refresh: Refresh | None = None
     retention_days: int | None = None  # for a new source; None keeps text

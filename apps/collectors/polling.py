@@ -12,7 +12,7 @@ from functools import partial
 
 from django.conf import settings
 from django.db import Error, connection, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Case, F, Q, QuerySet, When
 
 from apps.collectors.client import REFUSALS, REFUSED_S, Throttled, TurnOver, Wait
 from apps.collectors.health import is_kept_offline
@@ -31,7 +31,7 @@ from apps.documents.records import Span
 logger = logging.getLogger(__name__)
 
 TURN_S = 60  # a source with more to read then goes to the back of the queue
-SHORT_TURN_S = 4  # while others wait for a thread
+SHORT_TURN_S, URGENT_TURN_S = 4, 20  # while others wait for a thread
 FIRST_RETRY_S, LAST_RETRY_S = 15, 300
 
 
@@ -45,7 +45,9 @@ def due() -> QuerySet[Source]:
 
 def poll_due() -> list[threading.Thread]:
     """Start the polls that are due, and return without waiting for them."""
-    return _dispatcher.start(due().order_by(F("next_poll_at").asc(nulls_first=True), "pk").values_list("pk", flat=True))
+    urgent = [name for name, collector in COLLECTORS.items() if collector.urgent]
+    order = (Case(When(collector__in=urgent, then=0), default=1), F("next_poll_at").asc(nulls_first=True), "pk")
+    return _dispatcher.start(due().order_by(*order).values_list("pk", flat=True))
 
 
 def poll_now(names: Sequence[str]) -> list[Source]:
@@ -108,9 +110,10 @@ def _poll(source: Source, *, follow: bool) -> bool:
 
 def _take_turn(source: Source, run: Run, pages: Iterable[Page]) -> bool:
     started, warning, due_at = time.monotonic(), "", None
+    short_s = URGENT_TURN_S if run.collector.urgent else SHORT_TURN_S
 
     def is_over() -> bool:
-        return time.monotonic() - started >= (min(SHORT_TURN_S, TURN_S) if _dispatcher.waiting else TURN_S)
+        return time.monotonic() - started >= (min(short_s, TURN_S) if _dispatcher.waiting else TURN_S)
 
     try:
         for page in pages:

@@ -251,10 +251,11 @@ def test_listings_and_delistings_are_news_but_halts_renames_and_faults_are_not(v
     assert not driver.covers(now() - HOUR)
 
 
-def test_market_lists_are_stored_and_a_listing_counts_for_its_coin(venues, make_source, poll, api):
+def test_market_lists_are_stored_and_a_listing_counts_for_its_coin(venues, make_source, poll, api, noon):
     source = poll(make_source("listings", urls={name: mock.api for name, mock in venues.items()}))
     venues["kraken"].coins = ["BTC", "SOL"]
     poll(source)
+    noon.shift(MINUTE)
     assert [row[:3] for row in listings.listed()] == [
         ("BTC", "Btc Coin", ("bitstamp", "coinbaseexchange", "kraken")),
         ("ETH", "Eth Coin", ("coinbaseexchange",)),

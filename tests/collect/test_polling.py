@@ -332,9 +332,9 @@ def test_threads_are_bounded_and_backfills_make_way(start, make_source, settings
         thread.join()
     connection_created.disconnect(note)
     assert (len(threads), opened) == (2, set(threads)), "an exchange's own thread borrows its poll's connection"
-    assert {request.query["page"] for request in site.requests} == {"1"}
+    assert exchange.requests[0].time < site.requests[-1].time, "quotes go first"
     assert Document.objects.filter(source=last).exists() and Quote.objects.exists()
-    assert list(polling.due().values_list("collector", flat=True)) == ["wordpress"] * 2
+    assert {source.collector for source in polling.due()} == {"wordpress"}, "a backfill has given up its turn"
 
 
 @pytest.mark.django_db(transaction=True)

@@ -169,7 +169,8 @@ class PostMock(Mock):
         for index in range(count):
             id = first + index + 1
             topics = " ".join(random.Random(f"{self.port} {id}").sample(TOPICS.split(), 10))  # or it would be a copy
-            words = text or f"{('Bitcoin', 'Ethereum')[id % 2]} {MOODS[id % 3]}, says report {id} on the {topics}"
+            coin = ("Bitcoin ($BTC)", "Ethereum ($ETH)")[id % 2]  # plain enough to count on an open network too
+            words = text or f"{coin} {MOODS[id % 3]}, says crypto report {id} on the {topics}"
             self.posts.append(Post(id, newest - every * (count - 1 - index), words, f"user{id % 50}"))
         return self.posts[first:]
 

@@ -27,6 +27,7 @@ SECOND_TRY_S = {"1h": 70, "1d": 900}
 STANDBY_S = 3 * DAY  # a fallback stays in use, since a forecast is judged on the venue that it started from
 ROUND_S = 3.0
 TIER = 40  # history is read for this many coins at a time, days before hours
+NEW, HISTORY = 0, 1
 DOLLAR_TOKENS = ("USDT", "USDC")  # for a coin that has no market in dollars
 NAMED_IN_WARNING = 10
 
@@ -50,6 +51,8 @@ class _Task(NamedTuple):
 def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
     poll = _Poll(config, cursor, client)
     while tasks := sorted(poll.missing(), key=lambda task: task.urgency):
+        if any(task.urgency[:2] == (HISTORY, 0) for task in tasks):  # smaller coins' history would only slow it
+            tasks = [task for task in tasks if task.urgency[:2] <= (HISTORY, 0)]
         bars = poll.failover.side_by_side(partial(poll.work, tasks, time.monotonic() + ROUND_S))
         yield Page(poll.cursor(), bars=list(chain(*bars.values())))
     yield Page(poll.cursor(), warning=f"{poll.failover.problems} {poll.unlisted()}".strip(), due_at=poll.due_at())
@@ -127,9 +130,9 @@ class _Poll:
             if since < close:
                 if key in self.next and close - since < venue.page_size * step:
                     is_spare = served or (missed and rank >= self.config.largest_coins)
-                    urgency = (0, step, is_spare, rank)
+                    urgency = (NEW, step, is_spare, rank)
                 else:
-                    urgency = (1, rank // TIER, -step, rank)
+                    urgency = (HISTORY, rank // TIER, -step, rank)
                 pages = partial(self._read_on, venue, pair, interval, key, since, standing_in=missed and not served)
                 yield _Task(urgency, venue, pages)
             served = True
@@ -167,7 +170,7 @@ class _Poll:
         if self.earliest.get(coin, self.now) > self.now - self.config.their_hourly_history_days * DAY:
             for venue, pair in self.markets[coin]:
                 if venue.name not in self.failover.resting and venue.name not in self.spent.get(coin, ()):
-                    yield _Task((1, rank // TIER, 0, rank), venue, partial(self._read_back, venue, pair))
+                    yield _Task((HISTORY, rank // TIER, 0, rank), venue, partial(self._read_back, venue, pair))
                     return
 
     def _read_back(self, venue: Venue, pair: Pair) -> Iterator[list[Bar]]:
@@ -200,4 +203,6 @@ class _Poll:
         return bars
 
 
-COLLECTOR = Collector("Exchange candles", MARKET, CandleSettings, collect, every=timedelta(minutes=5), pace_s=0.125)
+COLLECTOR = Collector(
+    "Exchange candles", MARKET, CandleSettings, collect, every=timedelta(minutes=5), pace_s=0.125, urgent=True
+)

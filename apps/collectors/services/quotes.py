@@ -30,4 +30,6 @@ def collect(config: Config, cursor: Cursor, client: Client) -> Iterator[Page]:
     failover.require_one()
 
 
-COLLECTOR = Collector("Exchange bids and asks", MARKET, QuoteSettings, collect, every=timedelta(seconds=20), pace_s=0.2)
+COLLECTOR = Collector(
+    "Exchange bids and asks", MARKET, QuoteSettings, collect, every=timedelta(seconds=20), pace_s=0.2, urgent=True
+)
