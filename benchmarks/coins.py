@@ -7,6 +7,9 @@ core, on headlines that the process has not seen before.
 import argparse
 import time
 from pathlib import Path
+from statistics import mean
+
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from ml.text.batches import tokenise
 from ml.text.coins import default_coins
@@ -20,17 +23,13 @@ BATCH, BATCHES = 2000, 20
 
 def accuracy(finder: CoinFinder, corpus: Corpus) -> None:
     headlines, listed = labelled(corpus.dev("headlines-test")), set(finder.symbols)
+    only_listed = [row._replace(coins=row.coins & listed) for row in headlines]
+    with_unlisted = [row.text for row in headlines if row.coins - listed]
+    without = [row.text for row in headlines if row.coins <= listed]
     print("Headlines, every coin named:", measures.accuracy(finder, headlines))
-    print(
-        "  listed coins only:", measures.accuracy(finder, [row._replace(coins=row.coins & listed) for row in headlines])
-    )
-    print(
-        "  of those that name an unlisted coin:",
-        measures.with_another_coin(finder, [row.text for row in headlines if row.coins - listed]),
-    )
-    print(
-        "  of the others:", measures.with_another_coin(finder, [row.text for row in headlines if row.coins <= listed])
-    )
+    print("  listed coins only:", measures.accuracy(finder, only_listed))
+    print("  of those that name an unlisted coin:", measures.with_another_coin(finder, with_unlisted))
+    print("  of the others:", measures.with_another_coin(finder, without))
     forty = labelled(corpus.dev("mentions-model-labelled"), "forty", is_complete=False)
     print("mentions-model-labelled, its 40 coins:", measures.accuracy(finder, forty))
     languages = labelled(corpus.dev("crypto-languages"))
@@ -47,11 +46,17 @@ def accuracy(finder: CoinFinder, corpus: Corpus) -> None:
 
 def speed(finder: CoinFinder, corpus: Corpus) -> None:
     headlines = [row["title"] for row in corpus.unlabelled() if row["kind"] == "news" and row["title"]]
-    batches = [tokenise(headlines[at : at + BATCH]) for at in range(0, BATCH * BATCHES, BATCH)]
-    started = time.process_time()
-    for batch in batches:
+    vader, own, vaders = SentimentIntensityAnalyzer(), [], []
+    for at in range(0, BATCH * BATCHES, BATCH):
+        batch = tokenise(headlines[at : at + BATCH])
+        started = time.process_time()
         finder.find_all(batch)
-    print(f"{(time.process_time() - started) / sum(map(len, batches)) * 1e6:.1f} µs a headline, after tokenising")
+        between = time.process_time()
+        for text in batch.texts:
+            vader.polarity_scores(text)
+        own.append((between - started) / BATCH * 1e6)
+        vaders.append((time.process_time() - between) / BATCH * 1e6)
+    print(f"{mean(own):.1f} µs a headline after tokenising, {mean(own[-5:]):.1f} at the end; VADER {mean(vaders):.0f}")
 
 
 def main() -> None:

@@ -22,6 +22,7 @@ MAX_NAME_LENGTH = 100
 MAX_RANK = 1_000_000
 
 _TICKER = re.compile(r"[A-Z0-9]{1,15}")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _KINDS = {"aliases": Alias.Kind.NAME, "tickers": Alias.Kind.TICKER, "not_phrases": Alias.Kind.NOT}
 
 
@@ -55,7 +56,7 @@ def clean_name(text: str, *, field: str = "name") -> str:
     name = " ".join(text.split())
     if len(name) > MAX_NAME_LENGTH:
         raise Invalid(f"A name may have {MAX_NAME_LENGTH} characters.", field=field)
-    if not name.isprintable() or not term_of(name):
+    if _UNPRINTABLE.search(name) or not term_of(name):
         raise Invalid(f"{name!r} is not a name that could be found in a text.", field=field)
     return name
 

@@ -1,6 +1,7 @@
 """Coins that are not in the list yet, and an admin's answer to them."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 from django.db import transaction
@@ -17,9 +18,10 @@ _FACTS = ["name", "rank", "market_cap", "exchanges", "cashtags"]
 
 
 def taken_tickers() -> set[str]:
-    """Those of every coin, active or not. An alias counts, as XBT does for BTC."""
+    """Those of every coin, active or not. Names count too: $XBT and $bitcoin are BTC."""
     aliases = Alias.objects.exclude(kind=Alias.Kind.NOT).values_list("text", flat=True)
-    return {*Coin.objects.values_list("symbol", flat=True), *map(str.upper, aliases), *CURRENCIES}
+    names = chain(aliases, *Coin.objects.values_list("symbol", "name"), CURRENCIES)
+    return {name.upper().replace(" ", "") for name in names}
 
 
 @transaction.atomic

@@ -107,7 +107,7 @@ def test_the_default_ranges_of_every_coin_are_one_reply(api, all_coins):
 def batched_fields():
     for name, field in schema._schema.get_type("Coin").fields.items():
         if (field.extensions["strawberry-definition"].metadata or {}).get("cost") == costs.READ:
-            yield from [name] * ("slug" not in field.args)
+            yield f'{name}(slug: "security")' if "slug" in field.args else name
 
 
 @pytest.mark.parametrize("field", list(batched_fields()))

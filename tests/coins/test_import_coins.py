@@ -27,6 +27,7 @@ def coin(symbol):
         "symbol,name,aliases,rank\nZRB,Zorbex,Zorb Cash;зорбекс,1200\n",
         'My coins\n\nRank;Name;Ticker;Aliases\n"1,200"; Zorbex ;$zrb;Zorb Cash, зорбекс\n;;;\n',
         "symbol,name,aliases,rank\nZRB,Zorbex,\"['Zorb Cash', 'зорбекс']\",1200.0\n",
+        "symbol,name,aliases,rank\nZRB,Zorbex,Zorb Cash|зорбекс,1.200E+03\n",
         '[{"symbol": "zrb", "name": "Zorbex", "aliases": ["Zorb Cash", "зорбекс"], "market_cap_rank": 1200}]',
     ],
 )

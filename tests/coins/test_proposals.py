@@ -58,7 +58,7 @@ def test_names_agree_by_whole_words(name, same):
 
 def test_listings_and_cashtags_are_proposed_and_accepted_in_bulk(admin_client, make_api):
     listings.store("kraken", {"BTC": "", "XBT": "", "GRAM": "", "EUR": "", "ZRB": "Zorbex", "ODD.X": "", "DULL": ""})
-    texts = [(f"$qwrt and $BTC for $5M {filler(n)}", f"fan {n}") for n in range(5)]
+    texts = [(f"$qwrt, $bitcoin and $BTC for $5M {filler(n)}", f"fan {n}") for n in range(5)]
     texts += [(f"$LOUD {filler(n)}", "one voice") for n in range(9)]
     posts = [record(text, clock.now(), author=author) for text, author in texts]
     intake.store(Source.objects.create(name="posts"), posts)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -31,7 +32,7 @@ _COLUMNS = Columns(
 )
 _LISTS = ("aliases", "tickers", "not_phrases")
 _SEPARATOR = re.compile(r"[;|,\n]")
-_RANK = re.compile(r"#?(\d{1,7}|\d{1,3}(?:[,. ]\d{3})+)(?:[.,]0{1,2})?")
+_THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}(?!\d|[eE]))")
 
 
 class Outcome(NamedTuple):
@@ -73,15 +74,20 @@ def _merge(coins: CoinList, given: Entry) -> str:
 
 
 def _entry(row: dict[str, Any]) -> Entry:
-    rank = None
-    if not is_blank(cell := row.get("rank")):
-        if not (match := _RANK.fullmatch(str(cell).strip())):
-            raise RowError("rank", f"{shown(cell)} is not a whole number.")
-        rank = int(re.sub(r"\D", "", match[1]))
+    rank = None if is_blank(row.get("rank")) else _rank(row["rank"])
     lists: dict[str, Any] = {name: _listed(name, row.get(name)) for name in _LISTS}
     return Entry(
         clean_ticker(_text("symbol", row.get("symbol"))), clean_name(_text("name", row.get("name"))), rank, **lists
     )
+
+
+def _rank(cell: Any) -> int | None:
+    """A rank is whole, so a mark before three digits divides thousands. Some lists write 0 for none."""
+    with suppress(ValueError):
+        rank = float(_THOUSANDS.sub("", str(cell)).strip("# ").replace(",", "."))
+        if rank.is_integer():
+            return int(rank) or None
+    raise RowError("rank", f"{shown(cell)} is not a whole number.")
 
 
 def _text(field: str, cell: Any) -> str:

@@ -82,20 +82,20 @@ def _listed(tokens: Tokens, terms: Terms, matches: Matches) -> Candidates:
     inside_a_word &= ~ends_a_match[start]  # The dots of a list, 도지·페페, are no tokens.
     kept &= ~(terms.is_cjk[term] & (end == start + 2) & (inside_a_word | ~tokens.joined[end - 1]))
 
-    start, end, term = start[kept], end[kept], term[kept]
-    is_sure = terms.is_sure[term]
+    start, end, term, shape = start[kept], end[kept], term[kept], shape[kept]
+    is_sure, is_cashtag = terms.is_sure[term], shape == Shape.CASHTAG
     return Candidates(
         start=start,
         end=end,
-        coin=terms.coin[term],
+        coin=np.where(is_cashtag | (shape == Shape.CAPITALS), terms.coin_in_capitals[term], terms.coin[term]),
         key=terms.key[term],
         spelling=terms.spelling[term],
         ordinary=terms.ordinary[term],
         proper=terms.proper[term],
         says_coin=terms.says_coin[term],
         is_sure=is_sure,
-        is_tagged=(shape[kept] == Shape.CASHTAG) & (end == start + 1) & terms.trusts_cashtag[term],
-        is_likely=is_sure | terms.is_usual[term] | (shape[kept] == Shape.CASHTAG),
+        is_tagged=is_cashtag & (end == start + 1) & terms.trusts_cashtag[term],
+        is_likely=is_sure | terms.is_usual[term] | is_cashtag,
     )
 
 

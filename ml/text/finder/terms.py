@@ -57,6 +57,10 @@ class Terms:
         self.is_usual = means >= Means.USUALLY
         self.is_sure = (means == Means.ALWAYS) | (self._is_unmistakable() & (means != Means.OFTEN_NOT))
         self.trusts_cashtag = model.usage_of(cashtag_keys(self.key)).coin != Means.OFTEN_NOT  # Not so $SPX
+        # SONIC is one coin's symbol and Sonic another's name. But BITCOIN is not the meme coin with that symbol.
+        numbers = {(coin.symbol.lower(),): number for number, coin in enumerate(coins)}
+        owner = np.array([numbers.get(term, coin) for term, (coin, _) in claims.items()], np.int64)
+        self.coin_in_capitals = np.where(self.is_usual, self.coin, owner)
         is_short = (self.letters <= 2) & ~self.is_cjk
         self.needs_capitals = (self.size == 1) & (is_short | (self.ordinary == COMMONEST)) & ~self.is_usual
 
@@ -96,9 +100,9 @@ def cashtag_keys(keys: np.ndarray) -> np.ndarray:
 
 
 def _claims(coins: Sequence[CoinSpec]) -> dict[tuple[str, ...], tuple[int, int]]:
-    """Each term's coin and spelling. Of two coins that claim a term, the one with that symbol wins, or the first."""
+    """Each term's coin and spelling. Of two coins that claim a term the first keeps it, unless it is only derived."""
     claims = [
-        (spelling >= Spelling.TICKER, term == (coin.symbol.lower(),), -number, spelling, term)
+        (spelling >= Spelling.TICKER, -number, spelling, term)
         for number, coin in enumerate(coins)
         for term, spelling in spellings(coin)
     ]
@@ -108,4 +112,4 @@ def _claims(coins: Sequence[CoinSpec]) -> dict[tuple[str, ...], tuple[int, int]]
         for term in map(term_of, coin.not_phrases)
         if term
     }
-    return denials | {term: (-number, spelling) for _, _, number, spelling, term in sorted(claims)}
+    return denials | {term: (-number, spelling) for _, number, spelling, term in sorted(claims)}

@@ -194,3 +194,15 @@ def test_mentions_do_not_overlap_or_depend_on_the_batch(texts, general):
 def test_only_an_ambiguous_name_has_an_everyday_meaning_to_hide():
     (mentions,) = FINDER.listed_in(["Bitcoin, Zcash and Stellar rally"])
     assert [mention.is_word for mention in mentions] == [False, False, True]
+
+
+def test_a_new_coin_takes_no_name_from_an_older_one():
+    usurpers = [
+        CoinSpec("BITCOIN", "Potter"),
+        CoinSpec("LN", "LINK"),
+        CoinSpec("RIPPLE", "Ether"),
+        CoinSpec("AB1", "ADA"),
+    ]
+    finder = CoinFinder([*default_coins(), *usurpers])
+    assert found("BITCOIN, $bitcoin, LINK, Ripple, Ether and ADA", finder=finder) == "BTC LINK XRP ETH ADA"
+    assert (found("Sonic price jumps 20%"), found("$SONIC jumps 20%")) == ("S", "SONIC")
