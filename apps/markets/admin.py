@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.db.models import F, QuerySet
 from django.http import HttpRequest
+from django.utils.text import Truncator
 
 from apps.core import clock
 from apps.core.errors import Invalid
@@ -94,7 +95,8 @@ class CoinAdmin(admin.ModelAdmin):
         data_version.bump()
 
     def also_called(self, coin: Coin) -> str:
-        return ", ".join(alias.text for alias in coin.aliases.all() if alias.kind != Alias.Kind.NOT)
+        names = [alias.text for alias in coin.aliases.all() if alias.kind != Alias.Kind.NOT]
+        return Truncator(", ".join(names)).chars(50)
 
     @admin.action(description="Switch on the selected coins", permissions=["change"])
     def switch_on(self, request: HttpRequest, chosen: QuerySet[Coin]) -> None:

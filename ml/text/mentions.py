@@ -50,7 +50,7 @@ class CoinFinder:
             accepted[doubtful] = logits(self._model.decision, evidence.decision_features(doubtful)) > 0
         on_topic = np.ones(len(batch), bool)
         if general is not None and general.any():
-            on_topic = ~general | (evidence.topic > 0)
+            on_topic = ~general | evidence.is_about_crypto()
             accepted &= on_topic[batch.text_of[candidates.start]]
         found = candidates.where(accepted & ~overlapped(candidates.start, candidates.end * accepted))
         return Mentions(found.start, found.end, found.coin, (found.ordinary > 0) & ~found.is_sure, on_topic)

@@ -25,7 +25,7 @@ class Candidates:
     spelling: np.ndarray
     ordinary: np.ndarray
     proper: np.ndarray
-    says_coin: np.ndarray  # As Dogecoin does
+    is_plain: np.ndarray  # It is about crypto wherever it stands, as Dogecoin is and DOGE is not.
     is_sure: np.ndarray  # Its term can mean nothing else.
     is_tagged: np.ndarray  # It is a cashtag that needs no second look.
     is_likely: np.ndarray  # It may vouch for its neighbours.
@@ -92,7 +92,7 @@ def _listed(tokens: Tokens, terms: Terms, matches: Matches) -> Candidates:
         spelling=terms.spelling[term],
         ordinary=terms.ordinary[term],
         proper=terms.proper[term],
-        says_coin=terms.says_coin[term],
+        is_plain=terms.is_plain[term] & is_sure,
         is_sure=is_sure,
         is_tagged=is_cashtag & (end == start + 1) & terms.trusts_cashtag[term],
         is_likely=is_sure | terms.is_usual[term] | is_cashtag,
@@ -128,7 +128,7 @@ def _unlisted(tokens: Tokens, model: Model, matched: np.ndarray) -> Candidates:
         spelling=unlisted,
         ordinary=ordinary[kept],
         proper=proper[kept],
-        says_coin=np.zeros_like(is_cashtag),
+        is_plain=np.zeros_like(is_cashtag),
         is_sure=is_cashtag,
         is_tagged=is_cashtag,
         is_likely=is_cashtag,

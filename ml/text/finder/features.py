@@ -65,9 +65,8 @@ class Evidence:
             np.minimum(np.bincount(texts, minlength=len(self.batch)), 3)
             for texts in (_distinct(pairs[listed.is_sure]) >> 32, _distinct(pairs) >> 32, tagged)
         )
-        says_coin = np.bincount(text[listed.says_coin], minlength=len(self.batch)) > 0
         # One doubtful name is no evidence, but several are.
-        return [says_coin, sure, likely.clip(min=1), tagged, np.zeros_like(sure)]
+        return [self._has_plain_name, sure, likely.clip(min=1), tagged, np.zeros_like(sure)]
 
     @cached_property
     def topic(self) -> np.ndarray:
@@ -75,6 +74,14 @@ class Evidence:
         text, slot, share = self.topic_words()
         words = np.bincount(text, self.model.topic[slot], len(self.batch)) * share / UNIT
         return words + logits(self.model.topic, self.topic_features())
+
+    def is_about_crypto(self) -> np.ndarray:
+        return (self.topic > 0) | self._has_plain_name
+
+    @cached_property
+    def _has_plain_name(self) -> np.ndarray:
+        texts = self.batch.text_of[self._likely.start[self._likely.is_plain]]
+        return np.bincount(texts, minlength=len(self.batch)) > 0
 
     def decision_features(self, chosen: np.ndarray) -> list[np.ndarray]:
         """For the candidates at these indexes."""

@@ -13,7 +13,8 @@ from ml.text.finder.shapes import Shape, Tokens, hashes_of
 from ml.text.tokens import is_cjk
 
 NOT_THE_COIN = -1  # In place of a `Spelling`
-_CALLED_A_COIN = re.compile(r"\w(coin|коин|койн)|コ イ ン|코 인|[币幣]")
+# Names that are about crypto wherever they stand. Their tokens are joined by spaces.
+PLAINLY_CRYPTO = re.compile(r"\w(coin|коин|койн)|コ イ ン|코 인|[币幣]|ethereum|эфириум|以 太 坊|サ リ ア ム|더 리 움")
 _FILTER_MASK = (1 << 18) - 1
 
 
@@ -34,7 +35,7 @@ class Terms:
         self.size = np.fromiter(map(len, claims), np.int64)
         self.letters = np.array([sum(map(len, term)) for term in claims], np.int64)
         self.is_cjk = np.array([any(map(is_cjk, term)) for term in claims], bool)
-        self.says_coin = np.array([bool(_CALLED_A_COIN.search(" ".join(term))) for term in claims], bool)
+        self.is_plain = np.array([bool(PLAINLY_CRYPTO.search(" ".join(term))) for term in claims], bool)
         words, firsts = hashes_of(word for term in claims for word in term), starts_of(self.size)[:-1]
 
         self.key, prefixes = words[firsts], [np.zeros(1, np.int64)]

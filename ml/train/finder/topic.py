@@ -8,18 +8,16 @@ import numpy as np
 from scipy import sparse
 
 from ml.text.batches import tokenise
-from ml.text.coins import default_coins
+from ml.text.coins import default_coins, term_of
 from ml.text.finder.features import Evidence
 from ml.text.finder.model import SLOT_BITS, UNIT, Model, slots
-from ml.text.finder.terms import Terms
+from ml.text.finder.terms import PLAINLY_CRYPTO, Terms
 from ml.train.finder.examples import Examples
 from ml.train.finder.logistic import fit, matrix_of
 
 _CRYPTO_TEXTS = 70_000
 _LOOKALIKE_WEIGHT = 25
-_PLAINLY_CRYPTO = re.compile(
-    "coin|swap|usd|btc|xrp|ethereum|币|幣|以太坊|コイン|リアム|코인|리움|коин|койн|риум", re.IGNORECASE
-)
+_NO_OTHER_MEANING = re.compile("coin|swap|usd|btc|xrp", re.IGNORECASE)
 # Languages in which the only posts on other subjects are the few written for the project. Their crypto texts weigh
 # as little in all, so that the language itself does not become the evidence.
 _FEW_NEGATIVES = ("zh", "ja", "ko", "ru", "tr", "written")
@@ -71,7 +69,9 @@ def _with_names(texts: Sequence[str], chance: random.Random) -> list[str]:
     names = [name for coin in coins for name in (coin.symbol, coin.name, *coin.aliases)]
     # The short tickers of large coins are so common in crypto texts that they need more against them.
     names += [coin.symbol for coin in coins[:200]] * 6
-    names = [name for name in names if not _PLAINLY_CRYPTO.search(name)]
+    names = [
+        name for name in names if not (_NO_OTHER_MEANING.search(name) or PLAINLY_CRYPTO.search(" ".join(term_of(name))))
+    ]
     changed = []
     for words in map(str.split, texts):
         words.insert(chance.randint(0, len(words)), chance.choice(names))

@@ -121,6 +121,7 @@ def test_a_coin_outside_the_list_is_some_other_coin(text, others):
         ("Saw Tron with the kids last night", ""),
         ("Celestia is my favourite character", ""),
         ("bitcoin again", "BTC"),
+        ("Ethereum, says a report on the wages, crops, rents, exports and shares of steel firms in India", "ETH"),
         ("Sold my $DOGE", "DOGE"),
         ("ADA and SOL lead the altcoins", "ADA SOL"),
         ("ビットコインが下がった", "BTC"),
