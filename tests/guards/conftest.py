@@ -14,7 +14,7 @@ from apps.forecasts.models import Strategy
 from apps.lexicon import versions
 from apps.lexicon.changes import Change
 from apps.lexicon_editor import drafts
-from apps.markets import indicators
+from apps.markets import indicators, proposals
 from apps.markets.models import Alias, Coin
 from apps.sentiment.writing import publishing
 from apps.teaching import labels
@@ -44,6 +44,7 @@ def furnished(_installed, admin_client, admin_user, api, settings, travel, tmp_p
     admin_client.force_login(admin_user)
     Coin.objects.filter(symbol="BTC").update(name=MARKUP)
     Alias.objects.create(coin=Coin.objects.get(symbol="BTC"), text="bitcoin")
+    proposals.propose({"ZRB": {"name": MARKUP[:100], "exchanges": [MARKUP]}})
     Coin.objects.exclude(symbol__in=["BTC", "ETH", "SOL"]).update(active=False)
     moods = ("BTC soars after a hack", "ETH crashes", "SOL zorvane rallies")
     fields = {"title": MARKUP, "url": f"javascript:{MARKUP}", "likes": 3}

@@ -117,6 +117,7 @@ def test_a_form_past_a_limit_says_so(client, form):
 
 def test_a_new_alias_sent_twice_is_refused_the_second_time(admin_client):
     form = {"name": "Solana", "aliases-TOTAL_FORMS": 1, "aliases-INITIAL_FORMS": 0, "aliases-0-text": "Soly"}
+    form["aliases-0-kind"] = "name"
     page = f"/admin/markets/coin/{get_coin('SOL').pk}/change/"
     assert admin_client.post(page, form).status_code == 302
     assert "already has this alias" in admin_client.post(page, form).text
