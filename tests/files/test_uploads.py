@@ -170,3 +170,26 @@ def test_the_pages_in_a_browser(page, write):
     assert page.locator("#state").inner_text() == "Waiting"
     job.import_waiting()
     assert "1 added" in page.locator("#result").inner_text()  # the page reloads itself
+
+
+def test_a_workbook_is_settled_by_pasted_advice_and_links_to_its_undo(admin_client, workbook):
+    rows, coin = [["date", "close"], ["2023-06-14", 1650.5]], get_coin("ETH").pk
+    data, options = workbook(**{"Last year": rows, "Now": rows}).read_bytes(), {"content": "prices", "coin": coin}
+    assert "rows=Last year" in send(admin_client, data, "BTC-USD.xlsx", **options).text
+    options["mapping"] = "--map 'rows=Last year'"
+    assert "add --force" in press(admin_client, "preview", **options).text
+    press(admin_client, "import", force="on", **options)
+    job.import_waiting()
+    upload = Upload.objects.get()
+    assert upload.imported.options == {"coin": "ETH", "force": True, "map": {"rows": "Last year"}}
+    assert f"/admin/documents/import/{upload.imported_id}/" in press(admin_client, "import").text
+
+
+def test_an_indicators_options(admin_client):
+    options = {"content": "indicator", "name": "flow", "interval": "1w", "delay_hours": "0", "encoding": "cp1252"}
+    send(admin_client, "date,value\n2023-06-14,5\n", content="indicator", name="flow")
+    assert "periods of 7 days" in press(admin_client, "preview", **options).text
+    press(admin_client, "import", **options)
+    job.import_waiting()
+    series = indicators.series("flow", None)
+    assert (series.period, series.delay) == (7 * 86_400, 0)
