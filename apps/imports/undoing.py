@@ -11,7 +11,7 @@ from apps.documents import imports, withdrawals
 from apps.documents.models import Content, Import, Source, Withdrawal
 from apps.markets import candles, indicators, revisions
 from apps.markets.coins import get_coin
-from apps.markets.models import Candle, IndicatorValue
+from apps.markets.models import Candle
 from apps.sentiment.writing import publishing
 
 _QUICK = 5_000
@@ -39,7 +39,7 @@ def _begin(run: Import) -> None:
     if run.content == Content.PRICES:
         removed = candles.withdraw(revisions.brought_only_by(Candle, run.pk))
     else:
-        removed = indicators.withdraw(revisions.brought_only_by(IndicatorValue, run.pk))
+        removed = indicators.undo(run.pk)
     run.undone_at = clock.now()
     run.save(update_fields=["undone_at"])
     Withdrawal.objects.create(undone=run, removed=removed, finished_at=run.undone_at)

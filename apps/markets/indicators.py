@@ -7,7 +7,7 @@ from datetime import date, datetime
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 
 from apps.core import sql
 from apps.core.clock import DAY, HOUR
@@ -64,13 +64,13 @@ def store(
     """
     with transaction.atomic():
         indicator, is_new = Indicator.objects.get_or_create(  # type: ignore[misc]
-            name=name, coin_id=coin_id, provider=provider, period=period, defaults={"delay": 0}
+            name=name, coin_id=coin_id, provider=provider, period=period, defaults={"delay": usual_delay(name, period)}
         )
-        in_force = indicator.values.filter(withdrawn_at=None)
-        if not in_force.exists():  # what an undone import said of the series goes with it
-            indicator.credit, indicator.delay = "", usual_delay(name, period)
+        before = [indicator.delay, indicator.credit]
         indicator.credit = credit or indicator.credit
         indicator.delay = indicator.delay if delay is None else delay
+        if brought_by and before != [indicator.delay, indicator.credit]:
+            indicator.replaced.append([brought_by, *before])
         indicator.save()
         last = time.time() - (0 if period == DAY and not indicator.delay else period)
         given = {start: (float(value),) for moment, value in values if (start := _epoch(moment)) <= last}
@@ -83,10 +83,20 @@ def store(
 
 
 @transaction.atomic
-def withdraw(values: QuerySet[IndicatorValue]) -> int:
-    """Take these values back. Returns how many were still in force."""
+def undo(import_id: int) -> int:
+    """Take back an import's values, and what it said of their delay and credit. Returns how many values went."""
+    for indicator in Indicator.objects.select_for_update().exclude(replaced=[]):
+        if (at := next((at for at, one in enumerate(indicator.replaced) if one[0] == import_id), None)) is not None:
+            _, *before = indicator.replaced.pop(at)
+            if at < len(indicator.replaced):  # a later import has changed them again
+                indicator.replaced[at][1:] = before
+            else:
+                indicator.delay, indicator.credit = before
+            indicator.save()
     data_version.bump()
-    return values.filter(withdrawn_at=None).update(withdrawn_at=time.time())
+    return (
+        revisions.brought_only_by(IndicatorValue, import_id).filter(withdrawn_at=None).update(withdrawn_at=time.time())
+    )
 
 
 def _epoch(moment: date | int) -> int:

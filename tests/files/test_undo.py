@@ -165,6 +165,8 @@ def test_an_undone_indicator_takes_its_delay_with_it(db, write):
     run("undo_import", bring("import_indicator", path, "--name", "x", "--delay", "100"))
     assert (indicators.available(), indicators.series("x", None)) == ([], None)
     bring("import_indicator", path, "--name", "x")
+    for undone in [bring("import_indicator", path, "--name", "x", "--delay", hours) for hours in (0, 1)]:
+        run("undo_import", undone)
     assert indicators.series("x", None).delay == 6 * 3600
 
 

@@ -163,6 +163,7 @@ def test_the_pages_in_a_browser(page, write):
     page.get_by_label("Coin:").select_option(label="ETH")
     page.get_by_role("button", name="Upload and preview").click()
     assert "--date-order" in page.get_by_role("alert").inner_text()
+    page.get_by_label("Source:").wait_for(state="hidden")
     page.get_by_label("--date-order").select_option("dmy")
     page.get_by_role("button", name="Preview again").click()
     assert "2023-02-01" in page.locator("#preview").inner_text()

@@ -56,8 +56,8 @@ def assert_old_buckets_follow_the_new_rules(client):
     assert client.get("sentiment?coins=BTC&interval=5m&as_of=2025-03-11").status_code == 400
 
 
-def replay(client, group, tolerance=STORED):
-    recorded = [one for one in RECORDED if one["group"] == group]
+def replay(client, group, tolerance=STORED, only=""):
+    recorded = [one for one in RECORDED if one["group"] == group and only in one["request"]["path"]]
     assert recorded
     report = []
     for one in recorded:
@@ -83,6 +83,18 @@ def assert_webhooks_are_signed_with_the_old_secret(installation, client):
     sent_at = datetime.fromtimestamp(int(request.headers["webhook-timestamp"]), UTC)
     signature = Webhook(FACTS["alert_secret"]).sign(request.headers["webhook-id"], sent_at, request.body.decode())
     assert request.headers["webhook-signature"] == signature
+
+
+def assert_old_imports_can_be_taken_back(installation, client):
+    def count(path):
+        return len(client.get(f"{path}from=2025-03-08&to=2025-03-09").json()["results"])
+
+    rows = len((RELEASE / "headlines.csv").read_text().splitlines()) - 1
+    assert count("documents?") and count("prices?coins=BTC&")
+    assert f"{rows} removed" in installation.run("undo_import", "1").stdout
+    installation.run("delete_candles", "--coin", "BTC", "--from", "2025-03-08", "--to", "2025-03-09")
+    assert (count("documents?"), count("prices?coins=BTC&")) == (0, 0)
+    replay(client, "history", only="as_of=")
 
 
 @pytest.mark.slow
@@ -120,6 +132,8 @@ def test_it_gives_the_recorded_replies_and_carries_on(form, tmp_path):
             day = client.get("documents?from=2025-03-08&to=2025-03-09").json()["results"]
             assert len(day) == (RELEASE / "headlines.csv").read_text().count("2025-03-08T")
             assert_webhooks_are_signed_with_the_old_secret(installation, client)
+        else:
+            assert_old_imports_can_be_taken_back(installation, client)
 
 
 def test_a_reply_may_gain_fields_but_not_lose_or_change_any():
