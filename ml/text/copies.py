@@ -112,7 +112,7 @@ def band_keys(bits: NDArray, guard: NDArray) -> NDArray:
 
 def are_near(bits: NDArray, guard: NDArray, one: NDArray, other: NDArray) -> NDArray:
     """Whether the texts at each pair of positions share most of their words, and speak of the same directions."""
-    near = (guard[one] ^ guard[other]) & DIRECTIONS == 0
+    near = (guard[one] & DIRECTIONS) == (guard[other] & DIRECTIONS)
     first, second = bits[one[near]], bits[other[near]]
     both, either = (np.bitwise_count(words).sum(axis=1) for words in (first & second, first | second))
     near[near] = (both > 0) & (both >= np.where(both >= MANY, SHARED_IF_MANY, SHARED) * either)
@@ -131,7 +131,7 @@ def near_pairs(bits: NDArray, guard: NDArray, group: NDArray) -> tuple[NDArray, 
     pairs = []
     for keys in band_keys(bits, guard).T:
         ordered = np.sort((group.astype(np.int64) << KEY_BITS | keys) << shift | position)
-        follows = np.flatnonzero(ordered[1:] >> shift == ordered[:-1] >> shift)
+        follows = np.flatnonzero(np.diff(ordered >> shift) == 0)
         earlier, later = ordered[follows] & mask, ordered[follows + 1] & mask
         pairs.append((earlier << shift | later)[are_near(bits, guard, earlier, later)])
     found = np.unique(np.concatenate(pairs))

@@ -15,7 +15,7 @@ from apps.sentiment import editions
 from apps.sentiment.reading.listing import find_documents
 from apps.sentiment.reading.series import sentiment_rows
 from apps.sentiment.writing import audit, publishing, rewriting
-from tests.sentiment.stories import START, Story
+from tests.sentiment.scenarios import START, Scenario
 
 pytestmark = pytest.mark.usefixtures("small_steps")
 
@@ -40,8 +40,8 @@ def differences(found, expected):
 
 
 class Reader:
-    def __init__(self, story):
-        self.random, self.travel, self.seen = story.random, story.travel, []
+    def __init__(self, scenario):
+        self.random, self.travel, self.seen = scenario.random, scenario.travel, []
 
     def look(self):
         self.travel(seconds=2)  # A batch whose writer was killed may be about to appear.
@@ -76,18 +76,18 @@ def assert_first_vintages_are_what_was_first_seen(chance):
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_reply_is_found_again(seed, travel):
-    story = Story(seed, travel)
-    reader, chance, undone = Reader(story), story.random, False
+    scenario = Scenario(seed, travel)
+    reader, chance, undone = Reader(scenario), scenario.random, False
     for event in chance.choices(list(EVENTS), list(EVENTS.values()), k=14):
         if event in ("undo", "withdraw") and not undone:
             # From here on, first vintages are as if some documents had never been.
             assert_first_vintages_are_what_was_first_seen(chance)
             undone = True
         travel(minutes=chance.choice([0.1, 3, 50, 300]))
-        getattr(story, event)()
+        getattr(scenario, event)()
         with (
-            story.live_during_rewrites(reader.look),
-            story.killed_at_some_query() if chance.random() < 0.4 else nullcontext(),
+            scenario.live_during_rewrites(reader.look),
+            scenario.killed_at_some_query() if chance.random() < 0.4 else nullcontext(),
         ):
             publishing.catch_up()
         reader.look()
@@ -104,15 +104,15 @@ def test_every_reply_is_found_again(seed, travel):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_after_an_undo_all_is_as_in_a_twin_that_never_had_the_import(seed, travel):
     def live(with_mistakes):
-        story, wrong = Story(seed, travel), []
+        scenario, wrong = Scenario(seed, travel), []
         for number, event in enumerate(
             ["post_late", "wrong", "post", "import_file", "edit", "post_late", "wrong", "post_late"]
         ):
             travel(START + timedelta(minutes=100 * number))
             if event != "wrong":
-                getattr(story, event)()
-            elif (records := story.records(20, 40)) and with_mistakes:
-                wrong.append(story.import_file(records))
+                getattr(scenario, event)()
+            elif (records := scenario.records(20, 40)) and with_mistakes:
+                wrong.append(scenario.import_file(records))
             publishing.catch_up()
         for run in wrong:
             undoing.undo(run.pk)
@@ -127,10 +127,10 @@ def test_after_an_undo_all_is_as_in_a_twin_that_never_had_the_import(seed, trave
         ]
 
     def without_times(row, first):
-        """A latest row does say that it changed with the undo. Editions are numbered alike in both."""
-        if first:
-            return row | {name: row[name] and f"{row[name]:%d %H:%M}" for name in ("available_at", "usable_at")}
-        return row | dict.fromkeys(["available_at", "usable_at", "lexicon_version"])
+        """A latest row does say that it changed with the undo, and backfill may say so too."""
+        kept = ["usable_at"] * first + ["available_at"] * (first and not row["backfilled"])
+        blank = dict.fromkeys(["available_at", "usable_at"] + ["lexicon_version"] * (len(kept) < 2))
+        return row | blank | {name: row[name] and f"{row[name]:%d %H:%M}" for name in kept}
 
     with transaction.atomic():
         twin = live(with_mistakes=False)

@@ -190,7 +190,7 @@ class Timeline:
         self._key = np.r_[-1, _moment_key(held.start, time)]
         self._time, self._edition = np.r_[0, time], np.r_[0, edition]
 
-        asked = held.rows[:, KINDS] & kinds != 0
+        asked = (held.rows[:, KINDS] & kinds) != 0
         rows, owner = held.rows[asked], held.owner[asked]
         # A source counts once, however many of its imports reach a day.
         first = np.flatnonzero(np.diff(owner << 32 | rows[:, SOURCE], prepend=-1))
@@ -202,7 +202,8 @@ class Timeline:
         self._piece_start = (self._ends - starts.step)[:, None] + np.arange(self._pieces) * DAY
         per_day, hours = DAY // self._width, self._width // HOUR
         self._hours = np.zeros((len(self._key), WIDTH, per_day), np.int32)
-        counts = np.bitwise_count(rows[:, :, None] >> np.arange(per_day) * hours & (1 << hours) - 1)
+        first_hours, one_piece = np.arange(per_day) * hours, (1 << hours) - 1
+        counts = np.bitwise_count((rows[:, :, None] >> first_hours) & one_piece)
         revision, first = np.unique(owner, return_index=True)
         if len(first):
             self._hours[revision] = np.add.reduceat(counts, first, dtype=np.int32)
@@ -216,7 +217,7 @@ class Timeline:
         start, end = self._piece_start[buckets], self._ends[buckets] * 1000
         asked = _moment_key(start, _LATEST if moments is None else moments[:, None])
         at = np.searchsorted(self._key, asked, "right") - 1
-        at *= self._key[at] >> _TIME_BITS == asked >> _TIME_BITS
+        at *= _same_day(self._key[at], asked)
         hours = self._hours[at, :, start % DAY // self._width].sum(axis=1)
         covered, active, promptly = hours[:, COVERED], hours[:, ACTIVE], hours[:, PROMPTLY_COVERED]
         if prompt:
@@ -241,7 +242,7 @@ class Timeline:
             waiting = waiting[~covered]
             asked = _moment_key(self._piece_start[waiting], moment[waiting, None])
             following = np.searchsorted(self._key, asked, "right") % len(self._key)
-            same_day = self._key[following] >> _TIME_BITS == asked >> _TIME_BITS
+            same_day = _same_day(self._key[following], asked)
             moment[waiting] = np.where(same_day, self._time[following], _LATEST).min(axis=1)
             waiting = waiting[moment[waiting] < _LATEST]
         return found
@@ -252,7 +253,12 @@ _LATEST = (1 << _TIME_BITS) - 1
 
 
 def _moment_key(start: NDArray, moment: NDArray | int) -> NDArray:
-    return start // DAY << _TIME_BITS | moment
+    """Sorts by day, then by moment."""
+    return (start // DAY) << _TIME_BITS | moment
+
+
+def _same_day(key: NDArray, other: NDArray) -> NDArray:
+    return (key >> _TIME_BITS) == (other >> _TIME_BITS)
 
 
 def _without_withdrawn(held: revisions.Revisions) -> revisions.Revisions:

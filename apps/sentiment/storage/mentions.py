@@ -201,10 +201,12 @@ def discard(batch: int, ids: Sequence[int] | NDArray) -> None:
     sql.rows(f"UPDATE sentiment_mention SET until = {CURRENT} WHERE {sql.among('document_id')} AND until = %s", these)
 
 
-_ON_DAYS = (
-    "document_id IN (SELECT document_id FROM sentiment_mention"
-    f" WHERE coin IN ({NOWHERE}, {MARKET_ID}) AND published_at >= %s AND published_at < %s)"
+_IDS_ON_DAYS = (
+    "SELECT document_id FROM sentiment_mention"
+    f" WHERE coin IN ({NOWHERE}, {MARKET_ID}) AND published_at >= %s AND published_at < %s"
 )
+# Given a plain IN, PostgreSQL may scan the whole table, as it does when an import has outrun its statistics.
+_ON_DAYS = f"document_id = ANY(ARRAY({_IDS_ON_DAYS}))" if sql.is_postgres() else f"document_id IN ({_IDS_ON_DAYS})"
 
 
 def _runs(days: NDArray) -> list[list[int]]:

@@ -164,7 +164,8 @@ def _places(documents: NDArray) -> list[NDArray]:
 
 
 def _author_keys(documents: NDArray) -> NDArray:
-    return _AUTHORS << copies.KEY_BITS | documents["author"].astype(np.int64) >> 32 - copies.KEY_BITS
+    top_bits = documents["author"].astype(np.int64) >> (32 - copies.KEY_BITS)
+    return _AUTHORS << copies.KEY_BITS | top_bits
 
 
 def _same_key(entries: NDArray, one: NDArray, other: NDArray) -> NDArray:

@@ -56,7 +56,7 @@ def series_of(bucket: NDArray) -> NDArray:
 
 
 def interval_of(bucket: NDArray) -> NDArray:
-    return np.array(STORED)[bucket >> _START_BITS & 3]
+    return np.array(STORED)[(bucket >> _START_BITS) & 0b11]
 
 
 def start_of(bucket: NDArray) -> NDArray:

@@ -60,16 +60,21 @@ def total(buckets: NDArray, rows: NDArray) -> Changes:
     if not len(rows):
         return buckets, rows
     slots = rows[:, SLOT]
-    if slots.max() < SLOTS and buckets.max() < 2**63 // SLOTS:
-        order = np.argsort(buckets * SLOTS + slots)  # Three times as fast as the general case.
-    else:
+    if slots.max() >= SLOTS or buckets.max() >= 2**63 // SLOTS:
         order = np.lexsort((slots, buckets))
-    buckets, slots = buckets[order], slots[order]
+        buckets, rows = buckets[order], rows.take(order, axis=0)
+    elif (np.diff(both := buckets * SLOTS + slots) < 0).any():
+        order = np.argsort(both)  # Three times as fast as the general case.
+        buckets, rows = buckets[order], rows.take(order, axis=0)
+    slots = rows[:, SLOT]
     first = np.flatnonzero(np.r_[True, (buckets[1:] != buckets[:-1]) | (slots[1:] != slots[:-1])])
-    rows = add_runs(rows[order], first)
-    rows[:, SLOT] = slots[first]
-    keep = rows[:, 1:].any(axis=1)
-    return buckets[first][keep], rows[keep]
+    if len(first) < len(rows):
+        buckets, rows = buckets[first], add_runs(rows, first)
+        rows[:, SLOT] = slots[first]
+    # Nearly every row has documents, so only the others are looked at in full.
+    doubtful = np.flatnonzero(rows[:, RAW] == 0)
+    empty = doubtful[~rows[doubtful, 1:].any(axis=1)]
+    return (np.delete(buckets, empty), np.delete(rows, empty, axis=0)) if len(empty) else (buckets, rows)
 
 
 def add_runs(rows: NDArray, first: NDArray) -> NDArray:

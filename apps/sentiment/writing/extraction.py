@@ -96,7 +96,8 @@ def _unscored(documents: list[Document]) -> NDArray:
     found["kind"] = [_KIND_CODES[kind] for kind in kinds]
     found["late"] = np.array(ingested) - found["published_at"] > clock.DAY
     found["event"], found["first_event"], found["engagement"] = NO_EVENT, NO_EVENT, ENGAGEMENT_UNIT
-    found["tiebreak"] = np.frombuffer(b"".join(keys), "<u4")[::4] >> 32 - neighbours.TIEBREAK_BITS
+    first_words = np.frombuffer(b"".join(keys), "<u4")[::4]  # A key is a hash of 16 bytes.
+    found["tiebreak"] = first_words >> (32 - neighbours.TIEBREAK_BITS)
     found["author"] = _daily_authors(authors, found["published_at"])
     return found
 

@@ -27,9 +27,15 @@ _RETRY_AFTER = timedelta(minutes=1)
 
 def catch_up(report: Callable[[str], None] = lambda _: None) -> None:
     """Return once everything stored so far is scored and in the series, under the edition now wanted."""
-    report("Scoring")
-    scoring.score_pending(wait=True)
-    publish(wait=True, report=report)
+    with locks.held("catching-up"):
+        report("Scoring")
+        scoring.score_pending(wait=True)
+        publish(wait=True, report=report)
+
+
+def someone_is_catching_up() -> bool:
+    with locks.held("catching-up") as free:
+        return not free
 
 
 def publish(*, wait: bool = False, report: Callable[[str], None] = lambda _: None) -> None:

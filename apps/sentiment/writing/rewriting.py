@@ -75,9 +75,11 @@ def _edition_is_due() -> bool:
 def _whole_parcels() -> QuerySet[Parcel] | None:
     """Those of the oldest import or withdrawal that has finished, and is scored to the end."""
     waiting = Parcel.objects.filter(~scoring.LIVE, scored__batch=None)
-    finished = Q(withdrawal__finished_at__isnull=False) | Q(withdrawal=None, brought_by__finished_at__isnull=False)
     for brought_by, withdrawal, first in (
-        waiting.filter(finished).values_list("brought_by", "withdrawal").annotate(first=Min("pk")).order_by("first")
+        waiting.filter(scoring.FINISHED)
+        .values_list("brought_by", "withdrawal")
+        .annotate(first=Min("pk"))
+        .order_by("first")
     ):
         own = (
             waiting.filter(withdrawal=withdrawal)
@@ -85,7 +87,7 @@ def _whole_parcels() -> QuerySet[Parcel] | None:
             else waiting.filter(brought_by=brought_by, withdrawal=None)
         )
         # What is to be withdrawn must have been published first, or it would be published after.
-        earlier = Parcel.objects.filter(scoring.LIVE | finished, pk__lt=first, source=OuterRef("source"))
+        earlier = Parcel.objects.filter(scoring.LIVE | scoring.FINISHED, pk__lt=first, source=OuterRef("source"))
         if not own.filter(Q(scored=None) | Q(Exists(earlier)) if withdrawal else Q(scored=None)).exists():
             return own
     return None

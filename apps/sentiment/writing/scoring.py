@@ -22,6 +22,7 @@ from ml.text.reader import Reader
 
 LIVE = Q(brought_by=None, withdrawal=None)
 """The parcels that go into live batches. The others wait until their import or withdrawal is whole."""
+FINISHED = Q(withdrawal__finished_at__isnull=False) | Q(withdrawal=None, brought_by__finished_at__isnull=False)
 _LOCKS = 64
 _MOST_HELPERS = 7
 
@@ -42,6 +43,11 @@ def score_bulk(*, wait: bool = False, seconds: float = math.inf) -> int:
     return score_parts(wait=wait, seconds=seconds) + _share(
         Parcel.objects.filter(~LIVE, scored=None), lambda: _parcel_scorer(editions.wanted()), "import", wait, deadline
     )
+
+
+def finished_but_unscored() -> bool:
+    """As after a withdrawal, or an import that was cut off once it had stored everything."""
+    return Parcel.objects.filter(FINISHED, scored=None).exists()
 
 
 def score_parts(*, wait: bool, seconds: float = math.inf) -> int:

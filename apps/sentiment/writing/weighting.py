@@ -53,11 +53,11 @@ def weights(found: NDArray) -> NDArray:
     counted = mentions.in_series(found) & ~found["copy"] & ~found["spam"] & found["known"]
     result = counted * WEIGHT_UNIT
     authored = np.flatnonzero(counted & (found["author"] > 0))
-    voice = (found["author"].astype(np.int64) << 20 | found["coin"])[authored]
-    order = np.lexsort((found["document_id"][authored], neighbours.time_order(found)[authored], voice))
-    voice, day = voice[order], found["published_at"][authored][order] // clock.DAY
+    author_and_coin = (found["author"].astype(np.int64) << 20 | found["coin"])[authored]
+    order = np.lexsort((found["document_id"][authored], neighbours.time_order(found)[authored], author_and_coin))
+    author_and_coin, day = author_and_coin[order], found["published_at"][authored][order] // clock.DAY
     place = np.arange(len(order))
-    is_first = (np.diff(voice, prepend=-1) != 0) | (np.diff(day, prepend=-1) != 0)
+    is_first = (np.diff(author_and_coin, prepend=-1) != 0) | (np.diff(day, prepend=-1) != 0)
     nth = place - np.maximum.accumulate(place * is_first) + 1
     result[authored[order]] = np.maximum(1, WEIGHT_UNIT // nth**2)
     return result

@@ -94,7 +94,8 @@ def _knock_on(day: _Spans, last_batch: int) -> Iterator[_Spans]:
 
     So the day's weights are worked out again, with and without them, as they stood after each batch.
     """
-    if day.after["gone"].all() or (day.before["gone"] == day.after["gone"]).all():
+    goes = day.before["gone"] != day.after["gone"]
+    if goes.all() or not goes.any():
         return
     day = day.part(np.flatnonzero(np.isin(day.before["document_id"], _entangled(day.before))))
     starts = np.unique(day.start)

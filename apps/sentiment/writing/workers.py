@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from django.conf import settings
 
-from apps.core import locks, processes
+from apps.core import processes
 from apps.documents import reading
 from apps.sentiment import editions
-from apps.sentiment.writing import extraction, rewriting, scoring
+from apps.sentiment.writing import extraction, publishing, rewriting, scoring
 
 _SMALL = 20_000
 """Documents in an installation below which a rewrite is over before another process could start."""
@@ -16,15 +16,14 @@ _HELPING_SECONDS = 4
 
 def rewrite_when_due() -> None:
     """The scheduled job."""
-    # An import scores its own parcels, unless it was cut off once it had stored them.
-    with locks.held("import") as no_import:
-        pass
-    if settings.HOSTED or no_import:
-        scoring.score_bulk(seconds=_HELPING_SECONDS if settings.HOSTED else 0.1)
-    with locks.held("rewrite") as free:
-        if not (free and rewriting.is_due()):
-            return
-    if settings.HOSTED or len(reading.id_range()) < _SMALL:
+    if settings.HOSTED:
+        scoring.score_bulk(seconds=_HELPING_SECONDS)
+    if not (scoring.finished_but_unscored() or rewriting.is_due()) or publishing.someone_is_catching_up():
+        return
+    if settings.HOSTED:
+        rewriting.rewrite()
+    elif len(reading.id_range()) < _SMALL:
+        scoring.score_bulk()
         rewriting.rewrite()
     else:
         # The embedded jobs are threads of one interpreter, in which this would slow every other to a crawl.

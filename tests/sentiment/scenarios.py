@@ -29,7 +29,7 @@ class Killed(BaseException):
     pass
 
 
-class Story:
+class Scenario:
     def __init__(self, seed, travel):
         self.random, self.travel = random.Random(seed), travel
         travel(START)
