@@ -1,29 +1,26 @@
 """From files to the series, in one batch."""
 
-import os
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from django.db import connection
 
-from apps.core import processes, sql
+from apps.core import sql
 from apps.core.errors import Invalid
 from apps.documents import imports, intake, sources
 from apps.documents.files.reading import read_documents
 from apps.documents.models import MAX_NAME_LENGTH, Document, Import, Repeat, Source
 from apps.documents.records import Record
 from apps.markets.coins import get_coin
-from apps.sentiment.writing import publishing
+from apps.sentiment.writing import publishing, scoring
 from apps.tables.rows import BadRow, FileError, PassedOver
 
 PARCEL_SIZE = 5_000
 _PARCEL_CHARACTERS = 5_000_000
 _MOST_REPORTED = 1_000
 _WORTH_A_HELPER = 1_000_000
-"""Bytes of files past which a second process, scoring while this one reads, repays its start-up."""
+"""Bytes of files for which another process, scoring while this one reads, repays its start-up."""
 
 
 @dataclass
@@ -59,11 +56,7 @@ def import_documents(
     report, done, made = Report(), 0, []
     if not sql.is_postgres() and not connection.in_atomic_block:
         sql.rows("PRAGMA cache_size=-64000")
-    with ExitStack() as stack:
-        if sum(path.stat().st_size for path in paths) > _WORTH_A_HELPER and (os.cpu_count() or 1) > 1:
-            helper = processes.start_command("score_imports", stdout=subprocess.DEVNULL)
-            stack.callback(helper.wait)
-            stack.callback(helper.kill)
+    with scoring.helpers(sum(path.stat().st_size for path in paths) // _WORTH_A_HELPER):
         options = {"source": source, "kind": kind, "coin": symbol, "map": mapping}
         with imports.importing(
             files=[path.name for path in paths],

@@ -18,9 +18,6 @@ from apps.sentiment.reading import zscore
 from apps.sentiment.storage import batches, coverage, sums, vintages
 from apps.sentiment.storage.mentions import SCORE_UNIT
 
-TRAILING = 30 * clock.DAY
-FEWEST_TRAILING = 7
-
 
 class SentimentRow(TypedDict):
     """One coin over [start, end). A quiet bucket has volume 0 and no mean; a gap or a pending one has neither."""

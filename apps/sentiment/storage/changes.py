@@ -68,11 +68,6 @@ def of_batch(batch: int) -> Iterator[Changed]:
     return between(batch - 1, batch)
 
 
-def documents_between(after: int, batch: int) -> NDArray:
-    """The ids of all documents that changed, in order."""
-    return np.unique(np.concatenate([np.zeros(0, np.int64), *(one.documents["id"] for one in between(after, batch))]))
-
-
 def reaches_back_to(after: int) -> bool:
     """Whether the log holds everything since this batch. It is pruned, and release 0.1.0 kept none."""
     return after >= (Change.objects.filter(documents=b"", buckets=b"").aggregate(at=Min("batch"))["at"] or 0)

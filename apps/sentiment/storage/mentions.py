@@ -139,11 +139,6 @@ def of_documents(ids: Sequence[int] | NDArray, batch: int | None = None) -> NDAr
     return _load(f"{sql.among('document_id')} AND coin + 0 >= 0 AND {visible(batch)}", [sql.integers(ids)])[0]
 
 
-def of_days(days: NDArray, batch: int | None = None) -> NDArray:
-    """What readers see on these days, given as epoch starts in order."""
-    return join([_load(f"{_ON_DAYS} AND coin + 0 >= 0 AND {visible(batch)}", run)[0] for run in _runs(days)])
-
-
 def latest(ids: Sequence[int] | NDArray, batch: int, own: int = -1) -> NDArray:
     """The last version of each mention of these documents up to `batch`, ended ones too. Those of batch `own` win."""
     return _last_versions(sql.among("document_id"), [sql.integers(ids)], batch, own)

@@ -6,7 +6,6 @@ rest under the series lock, and be stamped. If its writer dies, the next goes on
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 
 import numpy as np
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
@@ -26,7 +25,7 @@ _AT_ONCE = 30_000
 _IN_MEMORY = 1_000_000
 """Mentions gathered in one pass over the parcels, which need not be in time order."""
 _FEW_LEFT, _MOST_ROUNDS = 200, 20
-_WORTH_HELPERS = 30_000
+_WORTH_A_HELPER = 30_000
 _DAYS = 2**32 // clock.DAY
 _ABANDONED = -1
 _NO_DOCUMENTS = np.zeros((0, 2), np.int64)
@@ -119,7 +118,7 @@ def _write(batch: Batch, report: Callable[[str], None]) -> None:
         report("Rescoring")
         if not batch.to_rescore and not batch.written_to:
             rescoring.plan(batch, previous)
-        with scoring.helpers() if batch.to_rescore - batch.rescored > _WORTH_HELPERS else nullcontext():
+        with scoring.helpers((batch.to_rescore - batch.rescored) // _WORTH_A_HELPER):
             while scoring.score_parts(wait=True, seconds=2):
                 _check_wanted(batch)
         _check_wanted(batch)

@@ -60,10 +60,10 @@ def score_pending(*, wait: bool = False) -> int:
 
 
 @contextmanager
-def helpers() -> Iterator[None]:
-    """A process on each other core, scoring whatever imports and rescorings have waiting."""
+def helpers(wanted: int) -> Iterator[None]:
+    """Processes, at most one for each other core, that score whatever imports and rescorings have waiting."""
     with ExitStack() as stack:
-        for _ in range(min((os.cpu_count() or 1) - 1, _MOST_HELPERS)):
+        for _ in range(min(wanted, (os.cpu_count() or 1) - 1, _MOST_HELPERS)):
             helper = processes.start_command("score_imports", stdout=subprocess.DEVNULL)
             stack.callback(helper.wait)
             stack.callback(helper.kill)
