@@ -2,7 +2,7 @@
 
     CRYPTOSENT_HOME=FOLDER python benchmarks/forecasts.py DATA [PART...]
 
-DATA holds prices/COIN.csv, indicators/*.csv and history/*.jsonl.gz. Parts build on those before them, except `paper`,
+DATA holds prices/COIN.csv, hourly/COIN-USDT.csv.gz, indicators/*.csv and history/*.jsonl.gz. Parts build on those before them, except `paper`,
 which needs a new FOLDER and runs only when named.
 """
 
@@ -17,6 +17,7 @@ from pathlib import Path
 
 COINS = ("BTC", "ETH", "XRP", "ADA", "DOGE", "SOL", "LTC", "LINK")
 YEARS = ("--from", "2022-01-01", "--to", "2025-01-01")
+HOURLY_YEARS = ("--from", "2023-01-01", "--to", "2025-01-01")
 EIGHT = ("--coins", ",".join(COINS))
 PAPER_DAYS = ("--from", "2016-06-01", "--to", "2019-04-01")
 # Texts from a coin's own forum seldom name it.
@@ -35,6 +36,8 @@ def run(*arguments: str | Path) -> None:
 def prices(data: Path) -> None:
     for coin in COINS:
         run("import_prices", data / "prices" / f"{coin}.csv", "--coin", coin)
+    for path in sorted((data / "hourly").glob("*.csv.gz")):
+        run("import_prices", path, "--coin", path.name.partition("-")[0])
     _import_counts(data)
 
 
@@ -43,14 +46,16 @@ def _import_counts(data: Path) -> None:
 
 
 def default(data: Path) -> None:
-    for target in ("price", "tx_count"):
-        for model in ("ensemble", "regression"):
-            run("backtest", *YEARS, "--target", target, "--model", model, "--no-sentiment")
+    for horizon in ("1h", "4h"):
+        run("backtest", *HOURLY_YEARS, *EIGHT, "--horizon", horizon, "--no-sentiment")
+    for horizon in ("1d", "7d"):
+        run("backtest", *YEARS, *EIGHT, "--horizon", horizon, "--no-sentiment")
+    run("backtest", *YEARS, "--target", "tx_count", "--no-sentiment")
 
 
 def baselines(data: Path) -> None:
-    for model in ("no_change", "base_rate", "garch"):
-        run("backtest", *YEARS, "--model", model, "--no-sentiment")
+    for model in ("regression", "no_change", "base_rate", "garch"):
+        run("backtest", *YEARS, *EIGHT, "--model", model, "--no-sentiment")
 
 
 def _import_documents(paths: Iterable[Path]) -> None:

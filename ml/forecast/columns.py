@@ -55,4 +55,4 @@ def reads(features: Sequence[str], inputs: Collection[str]) -> np.ndarray:
 
 
 def has_sentiment(present: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    return present[:, np.array([name.startswith(TEXT_GROUPS) for name in names], dtype=bool)].any(axis=1)
+    return np.asarray(present[:, [name.startswith(TEXT_GROUPS) for name in names]].any(axis=1))

@@ -38,7 +38,7 @@ def window_inputs(series: Features, names: Sequence[str], days: int, cells: np.n
 
 
 def _window_has_sentiment(inputs: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    return has_sentiment(~inputs[..., len(names) :].all(axis=1), names)
+    return has_sentiment(inputs[..., len(names) :].min(axis=1) == 0, names)
 
 
 def predict_mlp(model: Model, history: History, cells: np.ndarray) -> Prediction:

@@ -55,7 +55,7 @@ def fit_ensemble(history: History, *, seed: int) -> Model:
     members = _fit_members(core_x, (outcome - centre) / np.exp(log_scale), weights, linear.shape, recipe, seed)
     # Little history leaves the networks mostly noise, so their say grows with it.
     trust = float(weights.sum() / (weights.sum() + 500))
-    garch = _garch_band(x, names, scaling, outcome, weights) if GARCH_SCALE in core_names else None
+    garch = _garch_band(x, names, scaling, outcome, weights) if recipe.garch_share else None
     network = _assemble(len(names), linear, members, garch, trust, recipe)
 
     if len(names) > len(core_names):
@@ -97,7 +97,9 @@ def _fit_linear(
     error = outcome - x @ centre
     size = np.log(0.4 * span + 1.2 * np.abs(error))
     intercept = np.average(size, weights=weights)
-    scale = ridge(x, size - intercept, weights, recipe.scale_penalty)
+    # Few of a long daily history's rows have hours, so those features would never outweigh the full penalty.
+    penalties = np.array([recipe.scale_penalty / (10 if "hours" in name else 1) for name in names])
+    scale = ridge(x, size - intercept, weights, penalties)
     chosen, direction = [bool(re.search(recipe.direction_features, name)) for name in names], np.zeros_like(scale)
     direction[chosen] = logistic_ridge(x[:, chosen], outcome > 0, weights * (outcome != 0), recipe.direction_penalty)
     shape = _shape(error / np.exp(x @ scale + intercept), weights)

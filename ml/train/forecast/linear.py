@@ -24,7 +24,7 @@ def _normal_equations(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tupl
     return (weighted @ x).astype(float), (weighted @ y.astype(x.dtype)).astype(float)
 
 
-def ridge(x: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: float) -> np.ndarray:
+def ridge(x: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: float | np.ndarray) -> np.ndarray:
     gram, moment = _normal_equations(x, y, weights)
     return np.linalg.solve(gram + penalty * np.eye(x.shape[1]), moment).astype(x.dtype)
 
