@@ -2,8 +2,8 @@
 
     CRYPTOSENT_HOME=FOLDER python benchmarks/forecasts.py DATA [PART...]
 
-DATA holds prices/COIN.csv, hourly/COIN-USDT.csv.gz, indicators/*.csv and history/*.jsonl.gz. Parts build on those before them, except `paper`,
-which needs a new FOLDER and runs only when named.
+DATA holds prices/COIN.csv, hourly/COIN-USDT.csv.gz, indicators/*.csv and history/*.jsonl.gz.
+Parts build on those before them, except `paper`, which needs a new FOLDER and runs only when named.
 """
 
 import argparse

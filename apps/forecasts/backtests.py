@@ -11,6 +11,7 @@ from apps.forecasts import hindsight
 from apps.forecasts import history as histories
 from apps.forecasts.models import Backtest, ModelVersion
 from apps.markets.coins import coin_ids
+from apps.stories import grouping
 from ml.forecast.history import History, TooLittleData
 from ml.forecast.horizons import DAILY, HORIZONS, Horizon
 from ml.forecast.record import pack
@@ -32,7 +33,9 @@ def history_with(
         named = ", ".join(missing) if own else ", ".join(symbols) or "any coin"
         raise Invalid(f"There is no {'hourly ' * horizon.hourly}{target} history for {named}.", field="coins")
     if sentiment:
-        updating.catch_up()  # or the result would depend on how far the schedule had got
+        # Or the result would depend on how far the schedule had got.
+        updating.catch_up()
+        grouping.catch_up()
     if (history := histories.load(target, horizon, coins=symbols, tested=tested, sentiment=sentiment)) is None:
         raise Invalid(f"There is no {target} history to test in that range.", field="from")
     return history

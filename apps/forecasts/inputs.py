@@ -4,7 +4,8 @@ A value must not depend on how much history is loaded with it, as training reads
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from apps.markets import candles, indicators
 from apps.markets.coins import MARKET_ID
 from apps.sentiment.reading.series import Series, View
 from apps.sentiment.storage import sums
+from apps.stories.inputs import report_counts
 from ml.forecast.history import PRICE
 from ml.text.scorers import EVENTS
 
@@ -26,8 +28,8 @@ def load(ids: dict[str, int], starts: range, *, target: str, sentiment: bool, fi
     """`first` reads market data as it was first stored. Series from documents always are their first vintages."""
     coins = list(ids.values())
     found = [_indicators(coins, starts, target, first)]
-    if sentiment and View(starts, first=True).totals([MARKET_ID]).any():
-        found += [source(coins, starts) for source in _FROM_DOCUMENTS]
+    if sentiment and (buckets := Buckets(coins, starts)).market.raw_volume.any():
+        found += [source(buckets) for source in _FROM_DOCUMENTS]
     return {
         name: np.broadcast_to(grid, (len(coins), len(starts))).T
         for source in found
@@ -36,45 +38,72 @@ def load(ids: dict[str, int], starts: range, *, target: str, sentiment: bool, fi
     }
 
 
-def _if_usable(values: np.ndarray, usable_at: np.ndarray, starts: range) -> np.ndarray:
-    return np.where((usable_at > 0) & (usable_at <= np.array(starts) + starts.step), values, np.nan)
+def _in_time(usable_at: np.ndarray, starts: range) -> np.ndarray:
+    return (usable_at > 0) & (usable_at <= np.array(starts) + starts.step)
 
 
-def _usable(series: Series, values: np.ndarray, starts: range) -> np.ndarray:
-    return _if_usable(np.where(series.gap, np.nan, values), series.usable_at, starts)
+class Buckets:
+    """The first vintages of some coins' documents, and which of them a forecast may use."""
+
+    def __init__(self, coins: list[int], starts: range, kind: str | None = None) -> None:
+        self.coins, self.starts = coins, starts
+        self.view = View(starts, kinds=[kind] if kind else None, first=True)
+        self.market = self.view.series(MARKET_ID, zscores=False)
+        self.heard = _in_time(self.market.usable_at, starts) & ~self.market.gap
+
+    @cached_property
+    def own(self) -> Series:
+        return self.view.table(self.coins, zscores=False)
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        return _in_time(self.own.usable_at, self.starts) & ~self.own.gap
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        return np.where(self.usable, values, np.nan)
+
+    def counts(self, values: np.ndarray) -> np.ndarray:
+        """A bucket whose documents all came late was empty at its cutoff. To call it missing would foretell them."""
+        return np.where(self.usable, values, np.where(self.heard & ~self.own.gap, 0, np.nan))
 
 
-def _sentiment(coins: list[int], starts: range) -> Inputs:
-    """Engagement is never read. An hour holds too few documents to split them by kind."""
-    for kind in (None, *KINDS) if starts.step == DAY else (None,):
-        view = View(starts, kinds=[kind] if kind else None, first=True)
-        market = view.series(MARKET_ID, zscores=False)
-        if not market.raw_volume.any():
-            continue
-        own, name = view.table(coins, zscores=False), f"sentiment:{kind}" if kind else "sentiment"
-        yield f"{name}:mean", _usable(own, own.mean, starts)
-        yield f"{name}:volume", _usable(own, own.volume, starts)
-        if kind is None:
-            yield "sentiment:disagreement", _usable(own, np.where(own.volume > 1, own.disagreement, np.nan), starts)
-            yield "sentiment:market:mean", _usable(market, market.mean, starts)
-            yield "sentiment:market:volume", _usable(market, market.volume, starts)
+def _sentiment(buckets: Buckets) -> Inputs:
+    """Engagement is never read."""
+    own = buckets.own
+    yield "sentiment:mean", buckets.scores(own.mean)
+    yield "sentiment:volume", buckets.counts(own.volume)
+    yield "sentiment:disagreement", buckets.scores(np.where(own.volume > 1, own.disagreement, np.nan))
+    yield "sentiment:market:mean", np.where(buckets.heard, buckets.market.mean, np.nan)
+    yield "sentiment:market:volume", np.where(buckets.heard, buckets.market.volume, np.nan)
 
 
-def _events(coins: list[int], starts: range) -> Inputs:
+def _kinds(buckets: Buckets) -> Inputs:
+    """An hour holds too few documents to split."""
+    for kind in KINDS if buckets.starts.step == DAY else ():
+        if (some := Buckets(buckets.coins, buckets.starts, kind)).market.raw_volume.any():
+            yield f"sentiment:{kind}:mean", some.scores(some.own.mean)
+            yield f"sentiment:{kind}:volume", some.counts(some.own.volume)
+
+
+def _events(buckets: Buckets) -> Inputs:
+    _, subset = buckets.view.subsets(buckets.coins)
     for event in EVENTS[1:]:
-        view = View(starts, first=True, family=sums.event_family(event))
-        if view.totals([MARKET_ID]).any():
-            own = view.table(coins, zscores=False)
-            yield f"event:{event}:volume", _usable(own, own.volume, starts)
+        yield f"event:{event}:volume", buckets.counts(subset(sums.event_family(event))[..., sums.VOLUME])
 
 
-def _concepts(coins: list[int], starts: range) -> Inputs:
-    if starts.step == DAY:
-        for slug, concept in daily_inputs(coins, starts).items():
-            yield f"concept:{slug}:mean", _if_usable(*concept, starts)
+def _stories(buckets: Buckets) -> Inputs:
+    began, joined = report_counts(buckets.coins, buckets.starts, buckets.own.backfilled)
+    yield "story:new:volume", buckets.counts(began)
+    yield "story:repeated:volume", buckets.counts(joined)
 
 
-_FROM_DOCUMENTS: list[Callable[[list[int], range], Inputs]] = [_sentiment, _events, _concepts]
+def _concepts(buckets: Buckets) -> Inputs:
+    if buckets.starts.step == DAY:
+        for slug, (mean, usable_at) in daily_inputs(buckets.coins, buckets.starts).items():
+            yield f"concept:{slug}:mean", np.where(_in_time(usable_at, buckets.starts), mean, np.nan)
+
+
+_FROM_DOCUMENTS = (_sentiment, _kinds, _events, _stories, _concepts)
 
 
 def _indicators(coins: list[int], starts: range, target: str, first: bool) -> Inputs:

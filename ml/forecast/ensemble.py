@@ -24,7 +24,7 @@ def predictor(model: Model, whole: History, whole_cells: np.ndarray) -> Predicto
     history, cells = whole.around(whole_cells)
     moves, names, scaling = Moves.of(history), model.manifest["features"], model.manifest["scaling"]
     core = core_features(history, moves)
-    columns, unit = table(core | optional_features(history), names, cells), moves.unit[cells]
+    columns, unit = table(core | optional_features(history, names), names, cells), moves.unit[cells]
     x, present = standardise(columns, scaling), np.isfinite(columns)
     # Inputs have earned their weight on held-out days, so only the odds from prices are tempered.
     shift = (slope - 1) * _run(model, x * np.isin(names, list(core)), unit)[0]

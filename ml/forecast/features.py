@@ -1,7 +1,10 @@
 """What the models read from a coin's own prices or counts, and from the market around it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from ml.forecast.columns import reads
 from ml.forecast.history import PRICE, History
 from ml.forecast.hourly_features import hourly_features
 from ml.forecast.moves import GARCH_SCALE, SMALLEST_MOVE, Features, Moves, position
@@ -125,13 +128,18 @@ def _count_features(moves: Moves) -> Features:
     }
 
 
-def optional_features(history: History) -> Features:
-    """Each optional input against its last 30 days, and scores, whose level means something, as they are too."""
+def optional_features(history: History, wanted: Sequence[str] | None = None) -> Features:
+    """Each optional input against its last 30 days, and scores, whose level means something, as they are too.
+
+    With `wanted`, only the inputs behind those features are worked on.
+    """
     found, horizon = {}, history.horizon
     month = 30 * horizon.rows_a_day
     # One candle says little about several, and most hours hold no document, so those horizons also read a longer mean.
     recent = 24 if horizon.hourly else horizon.ahead
     for name, grid in sorted(history.inputs.items()):
+        if wanted is not None and not reads(wanted, [name]).any():
+            continue
         if name.endswith("volume"):
             # A month of silence is no measure of a coin, but it is the background against which a burst stands out.
             heard, grid = np.where(total(grid, month + 1) > 0, 0, np.nan), np.log1p(grid)

@@ -8,6 +8,8 @@ from cryptosent_client import ApiError, Client, NotAllowed, NotFound, frames, jo
 
 from apps.concepts import updating
 from apps.forecasts import issuing, versions
+from apps.markets import indicators
+from apps.markets.coins import get_coin
 from apps.sentiment.writing import publishing
 from tests.guards.surface import openapi
 from tests.support.documents import filler, publish, record
@@ -39,6 +41,7 @@ def test_every_method_answers_and_an_empty_table_keeps_its_columns(client, trave
     travel("2023-04-12T00:10")
     publish(*(record(f"Bitcoin hack is terrible {filler(n)}", "2023-04-11T10:00") for n in range(3)))
     store(market(101))
+    indicators.store("views", get_coin("BTC").pk, [(pd.Timestamp("2023-04-11", tz="UTC"), 5)], provider="file")
     versions.train(target="price", kind="regression")
     issuing.issue_due()
     updating.catch_up()
@@ -46,6 +49,7 @@ def test_every_method_answers_and_an_empty_table_keeps_its_columns(client, trave
         (client.sentiment, frames.SENTIMENT),
         (client.prices, frames.PRICES),
         (client.forecasts, frames.FORECASTS),
+        (lambda *arguments: client.indicator("views", *arguments), frames.INDICATOR),
         (client.documents, frames.DOCUMENTS),
         (lambda *arguments: client.concept_series("security", *arguments), frames.CONCEPT),
         (lambda *arguments: client.concept_documents("security", *arguments), frames.CONCEPT_DOCUMENTS),

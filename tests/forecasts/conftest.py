@@ -1,7 +1,12 @@
 import pytest
 
-from apps.forecasts import issuing, versions
+from apps.forecasts import issuing, jobs, versions
 from tests.support.forecasts import market, store
+
+
+@pytest.fixture(autouse=True)
+def _nothing_handled(monkeypatch):
+    monkeypatch.setattr(jobs, "_handled", {})
 
 
 @pytest.fixture

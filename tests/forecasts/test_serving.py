@@ -9,7 +9,7 @@ from django.contrib.auth.models import Permission
 
 from apps.demo import track_record
 from apps.forecasts import backtests, versions
-from apps.forecasts.models import Backtest, Forecast, Strategy
+from apps.forecasts.models import Backtest, Forecast, ModelVersion, Strategy
 from apps.forecasts.selectors import forecast_rows, issued_after, newest_id
 from apps.markets.coins import get_coin
 from tests.support.forecasts import market, store
@@ -145,3 +145,18 @@ def test_forecasts_can_be_followed_by_id(live):
 
     assert [row for _, row in issued_after(seen)] == forecast_rows()
     assert [pk for pk, _ in issued_after(seen, limit=1)] == [newest_id() - 1]
+
+
+@pytest.mark.browser
+def test_the_pages_fit_a_phone(page, strategy):
+    gain = {"value": 0.001, "low": -0.001, "high": 0.003}
+    inputs = [{"name": "concept:a-long-name:mean", "accuracy": gain, "brier": gain, "pinball": gain}]
+    ModelVersion.objects.update(input_gains=inputs)
+    page.set_viewport_size({"width": 390, "height": 800})
+    backtest = Backtest.objects.get().pk
+    for path in ("scorecard/", f"strategy/{strategy.pk}/change/", f"backtest/{backtest}/change/", "modelversion/"):
+        page.goto(f"/admin/forecasts/{path}")
+        for summary in page.locator("#content details:not([open]) > summary").all():
+            summary.click()
+        page.screenshot(path=f"/tmp/fc/{path.split('/')[0]}.png", full_page=True)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, path

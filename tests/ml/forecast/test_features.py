@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -7,12 +8,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ml.forecast import trailing
+from ml.forecast.calibration import corrections
 from ml.forecast.columns import fit_scaling, standardise
 from ml.forecast.ensemble import band_stretch
 from ml.forecast.features import core_features, optional_features
 from ml.forecast.history import History
+from ml.forecast.horizons import HORIZONS
 from ml.forecast.model import TYPICAL_SHAPE
-from ml.forecast.moves import Moves
+from ml.forecast.moves import Moves, trainable
 from ml.forecast.networks import mlp_series, window_inputs
 from tests.support.forecasts import START, market
 
@@ -34,6 +37,51 @@ def test_no_feature_reads_a_later_day(row, target, holes):
 
     for name, grid in cut.items():
         assert_array_equal(grid, whole[name][: row + 1], name)
+
+
+def with_inputs(history):
+    random = np.random.default_rng(1)
+    bursts = random.poisson(3, history.value.shape) * (random.random(history.value.shape) < 0.01)
+    return replace(history, inputs={**history.inputs, "sentiment:volume": bursts * 1.0})
+
+
+def with_hours(history):
+    spans = np.random.default_rng(2).lognormal(-5, 0.5, (*history.value.shape, 24))
+    return history if history.horizon.hourly else replace(history, hourly_spans=spans)
+
+
+@pytest.mark.parametrize("horizon", HORIZONS)
+def test_at_each_horizon_features_read_neither_the_label_nor_later_candles_nor_beyond_the_lookback(horizon):
+    days = HORIZONS[horizon].lookback_days + 30
+    history = with_hours(with_inputs(market(days, signal=0, horizon=horizon)))
+    day = START + timedelta(days - 10)
+    row, known = history.row_for(day), history.before(day)
+    recent, _ = known.around((np.arange(len(known)) == row)[:, None] & [True, True])
+    unlabelled = replace(recent, actual=np.full(recent.actual.shape, np.nan))
+
+    whole, served = every_feature(history), every_feature(unlabelled)
+
+    assert len(recent) < len(known)
+    for name, grid in whole.items():
+        assert_allclose(served[name][-1], grid[row], atol=1e-7, err_msg=name)
+
+
+@pytest.mark.parametrize("horizon", HORIZONS.values(), ids=str)
+def test_periods_still_running_at_a_cutoff_are_kept_out_of_training(horizon):
+    history = market(40, horizon=horizon.name)
+    known = history.before(START + timedelta(30))
+    last = np.flatnonzero(trainable(known, Moves.of(known)).any(axis=1))[-1]
+
+    assert last + horizon.ahead == len(known) - 1
+    assert_array_equal(known.actual[last], known.value[-1])
+    assert_allclose(known.change[-1], np.log(known.value[-1] / known.value[-2]))
+
+
+def test_coins_outside_the_pool_change_no_one_elses_features():
+    history = replace(market(40, 4, horizon="1h"), pool=("BTC", "ETH"))
+    alone = every_feature(history.only(("BTC", "ETH", "XRP")))
+    for name, grid in every_feature(history).items():
+        assert_array_equal(grid[:, [0, 1, 3]], alone[name], name)
 
 
 @given(st.lists(st.floats(-100, 100) | st.just(np.nan), min_size=1, max_size=30), st.integers(1, 10))
@@ -81,3 +129,14 @@ def test_a_band_stretches_only_after_it_has_been_too_narrow():
     stretch = band_stretch(quantiles, outcome, 3)[:, 0]
     assert_allclose(stretch[:21], 1)
     assert_allclose(stretch[23:], 3**0.75)
+
+
+def test_calibration_follows_only_periods_that_have_ended():
+    results = np.zeros((100, 4))
+    results[50:] = [0, 1, 2, 10]  # odds that told nothing, and bands that missed three times in ten
+
+    slope, stretch = corrections(results, days=30, overlap_days=6)
+
+    assert_allclose([slope[:57], stretch[:57]], 1)
+    assert slope[57] < 1 < stretch[57]
+    assert slope[-1] < 0.25

@@ -1,10 +1,11 @@
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from ml.forecast.ensemble import inherit_results
 from ml.forecast.gains import sentiment_gain
 from ml.forecast.history import History
 from ml.forecast.scorecard import score
@@ -116,3 +117,43 @@ def test_a_count_follows_its_week_and_its_band_a_wilder_time():
     wild = np.arange(120, len(whole))
     assert score(whole[wild]).coverage > score(fixed[wild]).coverage + 0.2
     assert_allclose(cut.quantiles, whole.quantiles[: len(cut)], rtol=1e-5)
+
+
+@pytest.fixture(scope="module")
+def fading():
+    """Four-hour forecasts of a market whose hours follow sentiment throughout, and reverse until they stop doing so."""
+    walk = market(260, horizon="4h", signal=0.3)
+    change, reverses = np.nan_to_num(walk.change), np.arange(len(walk))[:, None] < 110 * 24
+    close = 100 * np.exp((change - 0.6 * reverses * np.roll(change, 1, axis=0)).cumsum(axis=0))
+    history = replace(History.of("price", START, walk.coins, close, walk.horizon), inputs=walk.inputs)
+    model = fit("ensemble", history.before(START + timedelta(100)))
+    return history, model, servable(history) & (np.arange(len(history))[:, None] >= 100 * 24)
+
+
+def test_odds_shrink_when_an_edge_fades_and_a_planted_input_keeps_its_worth(fading):
+    history, model, cells = fading
+    uncalibrated = replace(model, manifest=model.manifest | {"calibration_days": 0})
+    informed, blind = (forecast(model, one, cells) for one in (history, history.without_sentiment()))
+    stubborn = forecast(uncalibrated, history.without_sentiment(), cells)
+    late = blind.day >= np.datetime64(START + timedelta(170))
+
+    assert np.abs(blind.p_up[late] - 0.5).mean() < np.abs(stubborn.p_up[late] - 0.5).mean() * 0.6
+    assert score(blind[late]).brier < score(stubborn[late]).brier
+    assert score(blind).skill.direction == "none"
+    assert 0.87 < score(blind[late]).coverage < 0.93
+    assert sentiment_gain(informed, blind).brier.low > 0
+
+
+def test_a_calibrated_forecast_needs_no_later_candle_and_a_new_model_inherits_its_results(fading):
+    history, model, cells = fading
+    day = START + timedelta(200)
+    known = history.before(day)
+    newest = np.broadcast_to(np.arange(len(known))[:, None] == len(known) - 1, known.value.shape)
+    whole = forecast(model, history, cells)
+    retrained = replace(model, manifest=model.manifest | {"cutoff": str(day)})
+
+    for one in (model, inherit_results(retrained, model, history)):
+        served, tested = forecast(one, known, newest), whole[whole.start == np.datetime64(day)]
+        assert_allclose(served.p_up, tested.p_up, atol=1e-5)
+        assert_allclose(served.quantiles, tested.quantiles, rtol=1e-6)
+    assert not np.allclose(forecast(retrained, known, newest).p_up, tested.p_up, atol=1e-4)

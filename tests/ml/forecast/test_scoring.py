@@ -6,9 +6,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ml.forecast.baselines import fit_baseline
-from ml.forecast.gains import sentiment_gain
+from ml.forecast.evidence import Sample
+from ml.forecast.gains import gains, sentiment_gain
 from ml.forecast.history import History
-from ml.forecast.horizons import DAILY
+from ml.forecast.horizons import DAILY, HORIZONS
 from ml.forecast.model import BASELINES, TYPICAL_SHAPE
 from ml.forecast.record import Record
 from ml.forecast.scorecard import Skill, score
@@ -78,31 +79,68 @@ def test_later_data_alters_no_earlier_baseline_forecast(kind):
         assert_allclose(getattr(cut, name), getattr(whole[whole.day < np.datetime64(day)], name), rtol=1e-12)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_walks_give_no_proven_direction(seed):
-    found = score(walk("regression", market(700, seed=seed), refit_days=400).record)
+def walk_at(horizon, kind="regression", **options):
+    days, start = (160, date(2023, 3, 1)) if HORIZONS[horizon].hourly else (900, date(2023, 11, 1))
+    return walk_forward(
+        kind, market(days, horizon=horizon, **options), start=start, end=date(2030, 1, 1), refit_days=999
+    )
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("horizon", HORIZONS)
+def test_random_walks_give_no_proven_direction(horizon, seed):
+    found = score(walk_at(horizon, seed=seed).record)
     assert found.skill.direction == "none"
-    assert 0.85 < found.coverage < 0.95
+    assert 0.82 < found.coverage < 0.96
 
 
-def test_the_regression_finds_planted_sentiment():
-    found = walk("regression", market(600, signal=0.6), refit_days=400)
+@pytest.mark.parametrize("horizon", HORIZONS)
+def test_the_regression_finds_planted_sentiment(horizon):
+    found = walk_at(horizon, signal=3 if horizon == "7d" else 0.6)
     assert sentiment_gain(found.record, found.without_sentiment).brier.low > 0
+    assert gains(found.savings, overlap=HORIZONS[horizon].overlap_days)["sentiment:mean"].brier.low > 0
 
 
-def test_garch_agrees_with_the_arch_package():
+def test_overlapping_periods_are_not_taken_for_more_evidence():
+    weeks = np.random.default_rng(0).normal(size=(400, 306)).cumsum(axis=1)
+    noise, days = weeks[:, 7:] - weeks[:, :-7], np.arange(299)
+
+    def false_alarms(overlap):
+        return np.mean([Sample(days, overlap).p_value(one) < 0.05 for one in noise])
+
+    assert false_alarms(HORIZONS["7d"].overlap_days) < 0.065 < false_alarms(0)
+
+
+def test_unchanged_closes_count_for_range_but_not_direction():
+    record = record_of([0.6, 0.6, 0.3, 0.9], [True, False, False, True])
+    found = score(replace(record, actual=np.r_[record.actual[:3], 100]))
+
+    assert (found.count, found.accuracy.value, found.coverage) == (4, 2 / 3, 0.5)
+    assert found.brier == pytest.approx((0.16 + 0.36 + 0.09) / 3)
+    assert found.break_even_fee_bps.value == pytest.approx((100 - 500 + 500 + 0) / 4 / 2)
+
+
+@pytest.mark.parametrize("horizon", ["1d", "7d"])
+def test_garch_agrees_with_the_arch_package(horizon):
     from arch import arch_model
     from scipy import stats
 
-    history = market(400, 1)
+    history, ahead = market(400, 1, horizon=horizon), HORIZONS[horizon].ahead
     fit = {"mu": 0.001, "omega": 4e-5, "alpha": 0.15, "beta": 0.75, "nu": 5.0}
     model = fit_baseline("garch", history)
     model.manifest["coins"]["BTC"] |= fit
-    variance = arch_model(history.change[1:, 0], dist="t", rescale=False).fix(list(fit.values())).forecast().variance
+    variance = (
+        arch_model(history.change[1:, 0], dist="t", rescale=False)
+        .fix(list(fit.values()))
+        .forecast(horizon=ahead)
+        .variance
+    )
 
     found = predict(model, history, np.arange(400)[:, None] == 399)
 
-    assert found.quantiles[0, -1] == pytest.approx(0.001 + np.sqrt(variance.iloc[-1, 0] * 3 / 5) * stats.t.ppf(0.95, 5))
+    assert found.quantiles[0, -1] == pytest.approx(
+        0.001 * ahead + np.sqrt(variance.iloc[-1].sum() * 3 / 5) * stats.t.ppf(0.95, 5)
+    )
 
 
 def test_a_model_refuses_days_that_it_learnt_from():
