@@ -158,5 +158,4 @@ def test_the_pages_fit_a_phone(page, strategy):
         page.goto(f"/admin/forecasts/{path}")
         for summary in page.locator("#content details:not([open]) > summary").all():
             summary.click()
-        page.screenshot(path=f"/tmp/fc/{path.split('/')[0]}.png", full_page=True)
         assert page.evaluate("document.documentElement.scrollWidth") == 390, path
