@@ -1,10 +1,14 @@
 """Lexicons as files: CSV, and VADER's own tab-separated format."""
 
+import re
 from collections.abc import Collection, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from apps.core.errors import Invalid
+from xxhash import xxh32_hexdigest
+
+from apps.core.errors import Invalid, NotFound
 from apps.lexicon import versions
 from apps.lexicon.changes import Change, Key, clean
 from apps.lexicon.terms import LexiconTermRow
@@ -21,7 +25,8 @@ MAX_FILE_BYTES = 2_000_000
 MAX_ROWS = 50_000
 REMOVE = "remove"
 
-_HEADER = ("term", "valence", "coin", "kind", "origin")
+_HEADER = ("term", "valence", "coin", "kind", "origin", "exported")
+_STAMP = re.compile(r"v([0-9]{1,9})-[0-9a-f]{8}")
 _COLUMNS = Columns(
     {
         "term": "term phrase word token keyword terms words key",
@@ -29,6 +34,7 @@ _COLUMNS = Columns(
         "coin": "coin symbol ticker",
         "kind": "kind source_kind",
         "origin": "origin",
+        "exported": "exported",
     },
     required=("term", "valence"),
     headerless={width: _HEADER[:width] for width in (2, 3, 4, 5)},
@@ -48,7 +54,7 @@ def read_file(path: Path, state: versions.State, *, mapping: dict[str, str] | No
         head = stream.read(MAX_FILE_BYTES + 1)
     if len(head) > MAX_FILE_BYTES or head.count(b"\n") > MAX_ROWS + 1:
         raise FileError(f"A lexicon file may have {MAX_FILE_BYTES:,} bytes, unpacked, and {MAX_ROWS:,} rows.")
-    coins, bad = coin_ids(), list[BadRow]()
+    coins, bad, exported_from = coin_ids(), list[BadRow](), cache(_stamped_state)
     found: dict[Key, tuple[int, Change, bool]] = {}
     table = Table(path, _COLUMNS, mapping=mapping, upload=True)
     for count, item in enumerate(table.rows()):
@@ -63,12 +69,31 @@ def read_file(path: Path, state: versions.State, *, mapping: dict[str, str] | No
         except (Invalid, RowError) as error:
             bad.append(BadRow(line, str(error)))
             continue
+        # VADER's format has the stamp where a CSV has the kind.
+        if stamped := _STAMP.search(f"{row.get('exported')} {row.get('kind')}"):
+            seen = exported_from(stamped[0], int(stamped[1]))
+            if seen is not None and (now := state.get(change.key)) not in (seen.get(change.key), change.valence):
+                done = "removed this override" if now is None else f"set this to {now:+g}"
+                bad.append(BadRow(line, f"Someone {done} after the file was exported. Export again to change it."))
+                continue
         # The last one holds, as in VADER, whose own file repeats some words.
         if (earlier := found.get(change.key)) and earlier[1] != change:
             bad.append(BadRow(earlier[0], f"Line {line} gives {shown(change.key)} another valence, which is used."))
         found[change.key] = line, change, str(row.get("origin")).strip().lower() == "override"
     changes = [change for _, change, is_override in found.values() if _alters(change, state, is_override)]
     return Contents(changes, len(found) - len(changes), sorted(bad))
+
+
+def stamp(version: int) -> str:
+    """Names a version in exported rows. The hash tells it from another installation's of that number."""
+    return f"v{version}-{xxh32_hexdigest(repr(sorted(map(str, versions.state_of(version).items()))).encode())}"
+
+
+def _stamped_state(stamped: str, version: int) -> versions.State | None:
+    try:
+        return versions.state_of(version) if stamp(version) == stamped else None
+    except NotFound:
+        return None
 
 
 def _change(row: dict[str, Any], coins: Collection[str], separator: str) -> Change:
@@ -94,11 +119,16 @@ def _alters(change: Change, state: versions.State, is_override: bool) -> bool:
     return is_override or bool(change.coin or change.kind) or change.valence != base_lexicon().get(change.term)
 
 
-def export_csv(file: TextIO, rows: Iterable[LexiconTermRow]) -> None:
+def export_csv(file: TextIO, rows: Iterable[LexiconTermRow], stamped: str = "") -> None:
     file.write("\ufeff")  # Without it Excel spoils emoji.
-    write_csv(file, _HEADER, ((row["term"], row["valence"], row["coin"], row["kind"], row["origin"]) for row in rows))
+    write_csv(
+        file, _HEADER, ((row["term"], row["valence"], row["coin"], row["kind"], row["origin"], stamped) for row in rows)
+    )
 
 
-def export_vader(file: TextIO, rows: Iterable[LexiconTermRow]) -> None:
+def export_vader(file: TextIO, rows: Iterable[LexiconTermRow], stamped: str = "") -> None:
     """The format cannot limit a term to a coin or kind, so such overrides are left out. There were no raters."""
-    file.writelines(f"{row['term']}\t{row['valence']}\t0.0\t[]\n" for row in rows if not (row["coin"] or row["kind"]))
+    ratings = f"['{stamped}']" if stamped else "[]"
+    file.writelines(
+        f"{row['term']}\t{row['valence']}\t0.0\t{ratings}\n" for row in rows if not (row["coin"] or row["kind"])
+    )

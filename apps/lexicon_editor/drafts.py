@@ -56,6 +56,8 @@ def stage(editor_id: int, changes: Sequence[Change], *, base_version: int | None
     with versions.editing() as current:
         seen = current if base_version is None else versions.state_of(base_version)
         by_key = {change.key: change for change in changes}
+        # Saving a term again does not settle its clash: only `insist` does.
+        unsettled = {entry.change.key: entry.seen for entry in Draft(editor_id).entries if entry.clashes}
         _forget(editor_id, by_key)
         added = DraftChange.objects.bulk_create(
             DraftChange(
@@ -64,7 +66,7 @@ def stage(editor_id: int, changes: Sequence[Change], *, base_version: int | None
                 coin=key.coin or "",
                 kind=key.kind or "",
                 valence=change.valence,
-                seen=seen.get(key),
+                seen=unsettled.get(key, seen.get(key)),
             )
             for key, change in by_key.items()
             if change.valence != current.get(key)
@@ -102,14 +104,17 @@ def publish(editor_id: int, *, digest: str, author: str, reason: str) -> Lexicon
         return versions.commit(current, draft.wanted, author=author, reason=reason)
 
 
-def publish_one(
-    editor_id: int, change: Change, *, base_version: int, author: str, reason: str
+def publish_now(
+    editor_id: int, changes: Sequence[Change], *, base_version: int, author: str, reason: str
 ) -> LexiconVersion | None:
-    """Publish one clean change ahead of the rest of the draft."""
+    """Publish some clean changes ahead of the rest of the draft."""
     with versions.editing() as current:
-        versions.refuse_overwriting([change], current, base_version)
-        _forget(editor_id, [change.key])
-        return versions.commit(current, versions.applied(current, [change]), author=author, reason=reason)
+        versions.refuse_overwriting(changes, current, base_version)
+        keys = [change.key for change in changes]
+        if any(entry.clashes and entry.change.key in keys for entry in Draft(editor_id).entries):
+            raise Invalid("Someone has published another value since you drafted this. Choose one in your draft.")
+        _forget(editor_id, keys)
+        return versions.commit(current, versions.applied(current, changes), author=author, reason=reason)
 
 
 def _as_shown(editor_id: int, digest: str) -> Draft:

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.urls import reverse
 
-from apps.lexicon import versions
+from apps.lexicon import files, versions
 from apps.lexicon.changes import Change, Key
 from apps.lexicon.models import DraftChange, LexiconVersion
 from apps.lexicon_editor import drafts
@@ -127,7 +127,8 @@ def test_a_file_goes_into_the_draft(editor):
     assert "--map" not in upload(b"term,valence,valence\nx,1,2\n")
     assert "1 added to your draft, 0 already so, 1 skipped" in upload(b"term,valence\nalpha leak,-1\nbeta leak,9\n")
     on_draft(editor, action="publish")
-    assert editor.get(f"{DRAFT}export/").text == "\ufeffterm,valence,coin,kind,origin\r\nalpha leak,-1.0,,,override\r\n"
+    expected = f"\ufeffterm,valence,coin,kind,origin,exported\r\nalpha leak,-1.0,,,override,{files.stamp(2)}\r\n"
+    assert editor.get(f"{DRAFT}export/").text == expected
 
 
 def test_ticked_suggestions_go_into_the_draft(editor):
@@ -187,3 +188,32 @@ def test_a_user_with_a_draft_can_be_deleted(editor, admin_client):
     save(editor, "alpha leak", 1)
     admin_client.post(f"/admin/auth/user/{editor.user.pk}/delete/", {"post": "yes"})
     assert not DraftChange.objects.exists()
+
+
+@pytest.mark.parametrize("layout", ["csv", "vader"])
+def test_an_old_export_does_not_revert_a_colleagues_change(editor, make_editor, layout):
+    for term, valence in (("alpha leak", 1), ("beta leak", 2), ("gamma leak", 3)):
+        save(editor, term, valence, "publish")
+    exported = editor.get(f"{DRAFT}export/?format={layout}").content
+    save(make_editor("second"), "alpha leak", -3, "publish")
+    edited = SimpleUploadedFile("mine", exported.replace(b"2.0", b"-2.0"))
+    assert "Someone set this to -3" in editor.post(f"{DRAFT}files/", {"file": edited}, follow=True).text
+    on_draft(editor, action="publish")
+    assert published() == {"alpha leak": -3, "beta leak": -2, "gamma leak": 3}
+
+
+def test_saving_a_drafted_term_again_keeps_its_clash(editor, make_editor):
+    save(editor, "alpha leak", 1)
+    save(make_editor("second"), "alpha leak", -3, "publish")
+    assert save(editor, "alpha leak", 2).context["clashes"] == 1
+    assert "Choose one in your draft" in save(editor, "alpha leak", 2, "publish").text
+    assert published() == {"alpha leak": -3}
+
+
+@pytest.mark.parametrize("action", ["draft", "publish"])
+def test_changing_an_overrides_coin_moves_it(editor, action):
+    save(editor, "alpha leak", 1, "publish", coin="BTC")
+    hidden = editor.get(ADD, {"term": "alpha leak", "coin": "BTC"}).context["form"].hidden_fields()
+    save(editor, "alpha leak", 1, action, coin="ETH", **{field.name: field.value() or "" for field in hidden})
+    on_draft(editor, action="publish")
+    assert versions.state_of() == {Key("alpha leak", "ETH"): 1}

@@ -89,7 +89,7 @@ class DraftSection(Section):
             content_type=f"text/{'plain' if as_vader else 'csv'}; charset=utf-8",
             headers={"Content-Disposition": f'attachment; filename="{name}"'},
         )
-        (files.export_vader if as_vader else files.export_csv)(response, rows)
+        (files.export_vader if as_vader else files.export_csv)(response, rows, files.stamp(version))
         return response
 
 

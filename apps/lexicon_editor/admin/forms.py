@@ -4,13 +4,13 @@ from django import forms
 
 from apps.core.errors import Invalid
 from apps.documents.records import KINDS
-from apps.lexicon.changes import MAX_VALENCE, Change, clean
+from apps.lexicon.changes import MAX_VALENCE, Change, Key, clean
 from apps.lexicon.models import MAX_REASON_LENGTH, MAX_TERM_LENGTH
 from apps.markets.coins import coin_ids
 
 
 class ChangeForm(forms.Form):
-    """One change. Once valid, it is in `change`."""
+    """One change. Once valid, it is in `change`, and `changes` also removes the override that it was made from."""
 
     term = forms.CharField(
         label="Word or phrase",
@@ -24,6 +24,7 @@ class ChangeForm(forms.Form):
     )
     reason = forms.CharField(label="Why", required=False, max_length=MAX_REASON_LENGTH)
     base_version = forms.IntegerField(min_value=1, widget=forms.HiddenInput)
+    was_term, was_coin, was_kind = (forms.CharField(required=False, widget=forms.HiddenInput) for _ in range(3))
 
     def __init__(self, data: Any = None, **options: Any) -> None:
         super().__init__(data, **options)
@@ -42,3 +43,7 @@ class ChangeForm(forms.Form):
                 self.change = clean(Change(given["term"], valence, given["coin"], given["kind"]), self._coins)
             except Invalid as error:
                 self.add_error(error.field, str(error))
+                return
+            was = Key(given["was_term"], given["was_coin"] or None, given["was_kind"] or None)
+            moved = [Change(was.term, None, was.coin, was.kind)] if was.term and was != self.change.key else []
+            self.changes = [*moved, self.change]

@@ -66,7 +66,8 @@ class TermSection(Section):
             draft = drafts.Draft(editor_id(request))
             key = Key(request.GET.get("term", ""), request.GET.get("coin") or None, request.GET.get("kind") or None)
             valence = draft.wanted.get(key, base_lexicon().get(key.term))
-            form = ChangeForm(initial={**key._asdict(), "valence": valence, "base_version": draft.version})
+            was = {f"was_{name}": value for name, value in key._asdict().items()} if key in draft.wanted else {}
+            form = ChangeForm(initial={**key._asdict(), **was, "valence": valence, "base_version": draft.version})
             overridden = key in draft.published
         title = "Change a word or phrase" if form.initial.get("valence") is not None else "Add a word or phrase"
         context = {"form": form, "overridden": overridden, "presets": _PRESETS, "longest": MAX_SENTENCE_LENGTH}
@@ -77,9 +78,9 @@ class TermSection(Section):
         try:
             if request.POST.get("action") == "publish":
                 author, reason = request.user.get_username(), form.cleaned_data["reason"]
-                made = drafts.publish_one(editor, form.change, base_version=base_version, author=author, reason=reason)
+                made = drafts.publish_now(editor, form.changes, base_version=base_version, author=author, reason=reason)
                 return self.published(request, made)
-            staged = drafts.stage(editor, [form.change], base_version=base_version)
+            staged = drafts.stage(editor, form.changes, base_version=base_version)
         except Conflict as error:
             form.add_error(None, f"{error} Publish again to replace it.")
             form.data["base_version"] = versions.current_number()
@@ -107,7 +108,7 @@ class TermSection(Section):
         return render(request, "lexicon/panels/usage.html", context)
 
     def trial(self, request: HttpRequest) -> HttpResponse:
-        draft, typed = drafts.Draft(editor_id(request)), _typed_change(request)
+        draft, typed = drafts.Draft(editor_id(request)), _typed_changes(request)
         sentence = request.POST.get("sentence", "").replace("\r\n", "\n")
         if not sentence.strip():
             raise Invalid("Its score and the words that drive it appear as you type.")
@@ -117,17 +118,17 @@ class TermSection(Section):
         states = {"Published": draft.published}
         if draft.entries or typed:
             name = " and ".join(["your draft"] * bool(draft.entries) + ["this change"] * bool(typed))
-            states[f"With {name}"] = versions.applied(draft.wanted, [typed] if typed else [])
+            states[f"With {name}"] = versions.applied(draft.wanted, typed)
         trials = {name: try_sentence(sentence, state, coin=coin, kind=kind) for name, state in states.items()}
         return render(request, "lexicon/panels/trial.html", {"trials": trials})
 
     def effect(self, request: HttpRequest) -> HttpResponse:
-        if not (typed := _typed_change(request)):
+        if not (typed := _typed_changes(request)):
             raise Invalid("Give a word or phrase and a valence to see what publishing it would do.")
         current = versions.state_of()
-        return effect_panel(request, current, versions.applied(current, [typed]))
+        return effect_panel(request, current, versions.applied(current, typed))
 
 
-def _typed_change(request: HttpRequest) -> Change | None:
+def _typed_changes(request: HttpRequest) -> list[Change]:
     form = ChangeForm(request.POST)
-    return form.change if form.is_valid() else None
+    return form.changes if form.is_valid() else []
