@@ -43,7 +43,7 @@ def main() -> None:
 
         wall, cpu = [], []
         for _ in range(CLICKS):
-            term = panels.draft(concept)["groups"][0][0]["term"]
+            term = panels.draft(concept, user.username)["groups"][0][0]["term"]
             began, began_cpu = time.perf_counter(), time.process_time()
             assert admin.post(f"{workbench.address(concept)}file", {"typed": term}).status_code == 200
             wall.append(1000 * (time.perf_counter() - began))

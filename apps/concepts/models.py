@@ -60,14 +60,16 @@ class Concept(models.Model):
 
 
 class DraftWord(models.Model):
-    """One row a word, so that two admins filing at once lose nothing."""
+    """One editor's unpublished change to one word, so that changes to different words always merge."""
 
     concept = models.ForeignKey(Concept, models.CASCADE, related_name="draft", db_index=False)
+    editor = models.CharField(max_length=150, default="", help_text="A user's name.")
     term = models.CharField(max_length=100)
-    side = models.CharField(max_length=10, choices=[(side, side) for side in WordSets._fields])
+    side = models.CharField(max_length=10, blank=True, help_text="Empty to take the word out.")
+    seen = models.CharField(max_length=10, default="", help_text="Its published side when the change was made.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["concept", "term"], name="one_side_per_word")]
+        constraints = [models.UniqueConstraint(fields=["concept", "editor", "term"], name="one_change_per_word")]
 
     def __str__(self) -> str:
         return self.term

@@ -3,7 +3,7 @@ from functools import cache
 from typing import Any
 
 from apps.concepts import updating
-from apps.concepts.models import Concept, ConceptVersion, DraftWord, Embedding
+from apps.concepts.models import Concept, ConceptVersion, Embedding
 from apps.core import clock, setup
 from ml.concepts.embeddings import STARTER, starter
 from ml.concepts.relevance import WordSets
@@ -36,12 +36,6 @@ def _add_shipped() -> None:
     ConceptVersion.objects.bulk_create(
         ConceptVersion(concept=concept, number=1, embedding=embedding, note="As shipped", **sets)
         for concept, sets in words.items()
-    )
-    DraftWord.objects.bulk_create(
-        DraftWord(concept=concept, term=term, side=side)
-        for concept, sets in words.items()
-        for side, filed in sets.items()
-        for term in filed
     )
 
 

@@ -1,6 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import orjson
 import pytest
 from django.contrib.auth.models import Permission, User
+from django.db import connection
 from playwright.sync_api import expect
 
 from apps.concepts import drafts, pruning, updating, versions
@@ -19,7 +22,7 @@ def test_two_admins_filing_at_once_lose_nothing(admin_client, make_concept):
     concept = make_concept("hack")
     admin_client.post(bench(concept, "file"), {"typed": "Rug Pull, $1,000 stolen;drained", "side": "positive"})
     admin_client.post(bench(concept, "file"), {"filings": orjson.dumps({"hackathon": "irrelevant"}).decode()})
-    assert drafts.draft(concept) == (("hack", "rug pull", "1,000 stolen", "drained"), (), ("hackathon",))
+    assert drafts.draft(concept, "admin") == (("hack", "rug pull", "1,000 stolen", "drained"), (), ("hackathon",))
     for _ in range(2):
         admin_client.post(bench(concept, "publish"), {"note": "more"})
     newest = versions.newest(concept)
@@ -41,7 +44,7 @@ def test_bad_words_are_refused_and_change_nothing(admin_client, make_concept, fi
     concept = make_concept("hack")
     reply = admin_client.post(bench(concept, "file"), fields)
     assert (reply.status_code, message in reply.json()["error"]) == (400, True)
-    assert drafts.draft(concept).positive == ("hack",)
+    assert drafts.draft(concept, "admin").positive == ("hack",)
 
 
 @pytest.mark.parametrize(
@@ -133,3 +136,43 @@ def test_a_bipolar_concept_started_from_picked_keywords(page):
     expect(page.locator("#side-negative .unknown")).to_have_text("zorble×")
     page.locator(".offer.positive").first.get_by_title("File as negative").click()
     expect(page.locator("#side-negative .chip")).to_have_count(3)
+
+
+def test_each_editor_has_a_draft_of_their_own(admin_client, client, make_concept):
+    concept = make_concept("hack")
+    client.force_login(User.objects.create_superuser("colleague"))
+    admin_client.post(bench(concept, "file"), {"typed": "mine, both"})
+    client.post(bench(concept, "file"), {"typed": "dropped"})
+    client.post(bench(concept, "discard"))
+    assert "nothing was published" in client.post(bench(concept, "publish")).json()["error"]
+    client.post(bench(concept, "file"), {"typed": "theirs, both", "side": "irrelevant"})
+    client.post(bench(concept, "publish"))
+    assert versions.newest(concept).words == (("hack",), (), ("theirs", "both"))
+    assert "“both” as irrelevant" in admin_client.post(bench(concept, "publish")).json()["error"]
+    admin_client.post(bench(concept, "publish"))
+    newest = versions.newest(concept)
+    assert (newest.author, set(newest.positive), newest.irrelevant) == ("admin", {"hack", "mine", "both"}, ["theirs"])
+
+
+def test_editors_who_publish_at_the_same_moment_lose_nothing(transactional_db, make_concept):
+    concept, names = make_concept("hack"), ["ann", "bob", "cy", "di"]
+
+    def edit(name):
+        try:
+            drafts.file(concept, {name: "positive"}, name)
+            return drafts.publish(concept, author=name, editor=name)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(names)) as pool:
+        assert all(pool.map(edit, names))
+    assert set(versions.newest(concept).positive) == {"hack", *names}
+
+
+@pytest.mark.browser
+def test_a_double_click_files_one_word(page, make_concept):
+    concept = make_concept("hack", "exploit")
+    page.goto(bench(concept))
+    page.locator("#offers [data-term] [data-file=positive]").first.dblclick(delay=400)
+    page.get_by_text("1 unpublished change.").wait_for()
+    assert concept.draft.count() == 1

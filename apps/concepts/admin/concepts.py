@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
@@ -36,7 +35,11 @@ class SettingsForm(forms.ModelForm):
         return self.cleaned_data["slug"].lower()
 
     def clean_bipolar(self) -> bool:
-        if not self.cleaned_data["bipolar"] and drafts.draft(self.instance).negative:
+        # With its negative words removed from a draft, it could not be published while it is still bipolar.
+        left = set(drafts.draft(self.instance).negative) - set(
+            self.instance.draft.exclude(side="negative").values_list("term", flat=True)
+        )
+        if not self.cleaned_data["bipolar"] and left:
             raise forms.ValidationError("Remove its negative words in the workbench first.")
         return self.cleaned_data["bipolar"]
 
@@ -68,15 +71,12 @@ class ConceptAdmin(admin.ModelAdmin):
     actions = None
     form = SettingsForm
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Concept]:
-        return super().get_queryset(request).prefetch_related("draft")
-
     @admin.display(ordering="name")
     def concept(self, concept: Concept) -> str:
         return format_html('<a href="{}"><b>{}</b></a>', workbench.address(concept), concept.name)
 
     def words(self, concept: Concept) -> int:
-        return len(concept.draft.all())
+        return sum(map(len, drafts.draft(concept)))
 
     def version(self, concept: Concept) -> str:
         last = versions.newest(concept)

@@ -22,8 +22,8 @@ _SIDES = {
 }
 
 
-def draft(concept: Concept) -> dict[str, Any]:
-    sets, embedding, last = drafts.draft(concept), vectors.of_concept(concept), versions.newest(concept)
+def draft(concept: Concept, editor: str = "") -> dict[str, Any]:
+    sets, embedding, last = drafts.draft(concept, editor), vectors.of_concept(concept), versions.newest(concept)
     embeddings = vectors.load(embedding)
     published = drafts.sides(last.words) if last else {}
     sides = [
@@ -48,7 +48,7 @@ def draft(concept: Concept) -> dict[str, Any]:
     return {"sides": sides, "groups": groups, "embedding": embedding}
 
 
-def status(concept: Concept) -> dict[str, Any]:
+def status(concept: Concept, editor: str) -> dict[str, Any]:
     listed = concept.versions.select_related("embedding").defer("scores", "embedding__data").order_by("-number")
     # Versions that only moved to new embeddings must not push the admins' own out of sight.
     shown = {*listed[:5], *listed.exclude(author="")[:_VERSIONS_SHOWN], *listed.filter(number=1)}
@@ -57,7 +57,7 @@ def status(concept: Concept) -> dict[str, Any]:
         "versions": every,
         "newest": newest,
         "served": versions.get_served(concept.slug),
-        "unpublished": len(drafts.changes(newest.words, drafts.draft(concept))),
+        "unpublished": len(drafts.changes(newest.words, drafts.draft(concept, editor))),
         "progress": round(updating.progress(newest) * 100) if newest.read_to is None else None,
     }
 
@@ -106,9 +106,9 @@ def completions(concept: Concept, typed: str) -> list[str]:
     return [embeddings.terms[at] for at in found[np.argsort(-embeddings.texts[found], kind="stable")[:10]]]
 
 
-def trial(concept: Concept, text: str) -> dict[str, Any]:
+def trial(concept: Concept, editor: str, text: str) -> dict[str, Any]:
     """A text under the draft."""
-    scorer = Scorer(term_scores(vectors.load(vectors.of_concept(concept)), drafts.draft(concept)))
+    scorer = Scorer(term_scores(vectors.load(vectors.of_concept(concept)), drafts.draft(concept, editor)))
     found = words(text[:_LONGEST_TRIAL])
     score = scorer.score(found)
     return {"tried": bool(found), "score": score, "matches": abs(score) >= MATCH, "terms": scorer.terms(found).items()}

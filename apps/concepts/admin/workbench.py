@@ -42,14 +42,22 @@ def urls(admin: ModelAdmin) -> list[URLPattern]:
 
     def page(request: HttpRequest, concept: Concept) -> HttpResponse:
         context = {"title": concept.name, "opts": admin.opts, "concept": concept, "coins": list(coin_ids())}
-        context |= panels.draft(concept) | panels.status(concept) | panels.history(concept, MARKET)
+        context |= (
+            panels.draft(concept, _editor(request))
+            | panels.status(concept, _editor(request))
+            | panels.history(concept, MARKET)
+        )
         return TemplateResponse(request, "concepts/workbench.html", admin.admin_site.each_context(request) | context)
 
     return [
         route("", "GET", page, "concepts_concept_workbench"),
         *(route(view.__name__, "GET", view) for view in (status, history, week, examples, complete)),
-        *(route(view.__name__, "POST", view) for view in (file, restore, publish, score)),
+        *(route(view.__name__, "POST", view) for view in (file, restore, discard, publish, score)),
     ]
+
+
+def _editor(request: HttpRequest) -> str:
+    return request.user.get_username()
 
 
 def _parts(request: HttpRequest, concept: Concept, context: dict[str, Any], *names: str) -> dict[str, Any]:
@@ -59,7 +67,7 @@ def _parts(request: HttpRequest, concept: Concept, context: dict[str, Any], *nam
 
 
 def _edited(request: HttpRequest, concept: Concept, **more: Any) -> dict[str, Any]:
-    context = panels.draft(concept) | panels.status(concept)
+    context = panels.draft(concept, _editor(request)) | panels.status(concept, _editor(request))
     parts = _parts(request, concept, context, "offers", "status", "versions")
     for side in context["sides"]:
         parts["parts"][f"side-{side['name']}"] = _parts(request, concept, {"side": side}, "side")["parts"]["side"]
@@ -78,23 +86,28 @@ def file(request: HttpRequest, concept: Concept) -> dict[str, Any]:
             filings = None
         if not isinstance(filings, dict) or not all(isinstance(side, str) for side in filings.values()):
             raise Invalid("Send `filings` as a JSON object of sides by term.")
-    return _edited(request, concept, undo=drafts.file(concept, filings))
+    return _edited(request, concept, undo=drafts.file(concept, filings, _editor(request)))
 
 
 def restore(request: HttpRequest, concept: Concept) -> dict[str, Any]:
     number = request.POST.get("number", "")
     version = get_object_or_404(concept.versions, number=int(number) if number.isdecimal() and len(number) < 9 else 0)
-    return _edited(request, concept, undo=drafts.restore(concept, version))
+    return _edited(request, concept, undo=drafts.restore(concept, version, _editor(request)))
+
+
+def discard(request: HttpRequest, concept: Concept) -> dict[str, Any]:
+    return _edited(request, concept, undo=drafts.restore(concept, concept.versions.latest("number"), _editor(request)))
 
 
 def publish(request: HttpRequest, concept: Concept) -> dict[str, Any]:
     note = " ".join(request.POST.get("note", "").split())[:200]
-    drafts.publish(concept, author=request.user.get_username(), note=note)
+    if not drafts.publish(concept, author=_editor(request), note=note, editor=_editor(request)):
+        raise Invalid("Your draft holds no change, so nothing was published. Reload to see the newest version.")
     return _edited(request, concept)
 
 
 def status(request: HttpRequest, concept: Concept) -> dict[str, Any]:
-    return _parts(request, concept, panels.status(concept), "status", "versions")
+    return _parts(request, concept, panels.status(concept, _editor(request)), "status", "versions")
 
 
 def history(request: HttpRequest, concept: Concept) -> dict[str, Any]:
@@ -115,4 +128,4 @@ def complete(request: HttpRequest, concept: Concept) -> dict[str, Any]:
 
 
 def score(request: HttpRequest, concept: Concept) -> dict[str, Any]:
-    return _parts(request, concept, panels.trial(concept, request.POST.get("text", "")), "trial")
+    return _parts(request, concept, panels.trial(concept, _editor(request), request.POST.get("text", "")), "trial")

@@ -65,15 +65,19 @@ function watch() {
   edits.then(() => setTimeout(watch, 1000));
 }
 
-bench.addEventListener("click", ({ target }) => {
+bench.addEventListener("click", ({ target, detail }) => {
+  // After the first click of a double one, another word has moved under the pointer.
+  if (detail > 1 && target.matches("[data-file]")) return;
   const { file, restore } = target.dataset;
   const week = target.closest("[data-week]");
   if (file !== undefined) {
     const chip = target.closest("[data-term]");
     const chips = chip ? [chip] : [...target.closest(".cluster").querySelectorAll("[data-term]")];
     edit("file", { filings: JSON.stringify(Object.fromEntries(chips.map((one) => [one.dataset.term, file]))) });
-  } else if (restore || target.id === "discard") {
-    edit("restore", () => ({ number: restore ?? status().newest }));
+  } else if (restore) {
+    edit("restore", { number: restore });
+  } else if (target.id === "discard") {
+    edit("discard", {});
   } else if (target.id === "undo") {
     edit("file", () => ({ filings: JSON.stringify(undos.at(-1) ?? {}) }), () => undos.pop());
   } else if (week) {
