@@ -15,7 +15,7 @@ from django.utils.html import format_html
 
 from apps.collectors import credentials
 from apps.collectors.dry_run import try_source
-from apps.collectors.forms import form_for, has_documents
+from apps.collectors.forms import RetentionForm, form_for, has_documents
 from apps.collectors.headers import HIDDEN
 from apps.collectors.health import health
 from apps.collectors.interface import MARKET, Collector
@@ -32,6 +32,7 @@ HEALTH_FIELDS = ["state", "succeeded", "next_poll", "last_problem"]
 
 @admin.register(Source)
 class SourceAdmin(admin.ModelAdmin):
+    form = RetentionForm
     list_display = ["name", "state", "reads", "succeeded", "newest"]
     list_filter = ["enabled", "kind", "collector"]
     search_fields = ["name"]

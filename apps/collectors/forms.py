@@ -9,6 +9,8 @@ from django.forms.utils import pretty_name
 
 from apps.collectors.headers import with_stored
 from apps.collectors.interface import Collector
+from apps.core.admin_kit import require_confirmation
+from apps.documents import retention
 from apps.documents.models import Source
 from apps.documents.sources import free_name
 
@@ -16,7 +18,22 @@ PREFIX = "setting_"
 LONGEST_INTERVAL = timedelta(days=7)
 
 
-class SourceForm(forms.ModelForm):
+class RetentionForm(forms.ModelForm):
+    """For every source, polled or not."""
+
+    def clean_retention_days(self) -> int | None:
+        days = self.cleaned_data["retention_days"]
+        if (
+            self.instance.pk
+            and "retention_days" in self.changed_data
+            and (count := retention.count_older(self.instance, days))
+        ):
+            documents = f"{count:,} stored document{'s' * (count > 1)}"
+            require_confirmation(self, days, f"This erases the text and author of {documents}, for good.")
+        return days
+
+
+class SourceForm(RetentionForm):
     """Subclassed by `form_for`."""
 
     collector: Collector

@@ -4,8 +4,10 @@ from functools import cached_property
 from typing import Any
 
 from django.contrib import admin
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
 from django.utils.text import capfirst
 
 MAX_COUNTED = 10_000
@@ -39,3 +41,10 @@ class ReadOnlyAdmin(admin.ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+
+def require_confirmation(form: Any, what: object, warning: str) -> None:
+    """Refuse a form until a box beside the warning is ticked. A tick holds for `what` alone, not for later values."""
+    if form.data.get("confirmed") != str(what):
+        box = format_html('<input type="checkbox" name="confirmed" value="{}">', what)
+        raise ValidationError(format_html('{} <label style="float:none">{} Yes, do that</label>', warning, box))

@@ -3,7 +3,7 @@
 import logging
 from contextlib import nullcontext
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import Error, close_old_connections, transaction
@@ -46,8 +46,7 @@ def _run_if_due(job: Job, early: bool) -> None:
 
     state = JobState.objects.filter(name=job.name).first() or JobState(name=job.name)
     age = clock.now() - state.finished_at if state.finished_at else timedelta.max
-    pause = min(job.every, RETRY_AFTER) if state.error else job.every
-    if not early and job.every > RECORD_EVERY and age < pause:
+    if not early and job.every > RECORD_EVERY and age < _pause(job, state.error):
         return
     error = ""
     try:
@@ -61,6 +60,25 @@ def _run_if_due(job: Job, early: bool) -> None:
         if not error:
             state.succeeded_at = state.finished_at
         state.save()
+
+
+def next_run(job: Job) -> datetime:
+    """When it is next due, which may have passed."""
+    from apps.core.models import JobState
+
+    state = JobState.objects.filter(name=job.name).first()
+    return state.finished_at + _pause(job, state.error) if state and state.finished_at else clock.now()
+
+
+def _pause(job: Job, error: str) -> timedelta:
+    return min(job.every, RETRY_AFTER) if error else job.every
+
+
+def make_due(name: str) -> None:
+    from apps.core.models import JobState
+
+    JobState.objects.filter(name=name).update(finished_at=None)
+    nudge(name)
 
 
 def nudge(name: str) -> None:

@@ -1,6 +1,6 @@
 """Erasing text that has outlived its source's retention period."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db.models import Min
@@ -24,10 +24,21 @@ def expire_all() -> int:
     return _expire(within=None) + erase(withdrawn)
 
 
+def count_older(source: Source, days: int | None) -> int:
+    """How many of its documents a retention period of this many days would erase at once."""
+    if days is None:
+        return 0
+    return Document.objects.filter(source=source, erased_at=None, published_at__lt=_cutoff(days)).count()
+
+
+def _cutoff(days: int) -> datetime:
+    return clock.now() - timedelta(days=min(days, 36_500))
+
+
 def _expire(within: timedelta | None) -> int:
     erased, now = 0, clock.now()
     for source in Source.objects.exclude(retention_days=None).defer("config", "cursor"):
-        cutoff = now - timedelta(days=min(source.retention_days or 0, 36_500))
+        cutoff = _cutoff(source.retention_days or 0)
         # Text must be scored before it goes, or it would never count. The margin covers a store that is under way.
         waiting = Parcel.objects.filter(source=source).aggregate(since=Min("created_at"))["since"]
         expired = Document.with_withdrawn.filter(

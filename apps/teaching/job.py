@@ -2,10 +2,11 @@
 
 from datetime import timedelta
 
-from apps.core import processes
+from apps.core import clock, jobs, processes
 from apps.sentiment import editions
 from apps.teaching import labels
 from apps.teaching.lessons import Lessons
+from cryptosent.schedule import SCHEDULE
 
 
 def teach() -> None:
@@ -13,3 +14,10 @@ def teach() -> None:
     labels.drop_erased()
     if not Lessons.current().obstacle(editions.default_scorer()):
         processes.run_command("teach", timeout=timedelta(minutes=30))
+
+
+def outlook() -> str:
+    """When the next fine-tuning will be, or why there will be none."""
+    due = jobs.next_run(SCHEDULE["teach"])
+    when = "is due now, and takes a few minutes" if due <= clock.now() else f"starts at {due:%H:%M} UTC"
+    return Lessons.current().obstacle(editions.default_scorer()) or f"There are new labels. Fine-tuning {when}."

@@ -91,3 +91,16 @@ def test_the_pages_fit_a_phone(page):
         page.goto(LIST + path)
         assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert page.get_by_text("Hourly history days:", exact=True).is_visible()
+
+
+def test_a_retention_period_that_erases_text_needs_a_tick(admin_client):
+    from tests.support.documents import publish, record
+
+    publish(record("Bitcoin soars"), record("Ether sinks"))
+    source = Source.objects.get(name="tests")
+    address, form = f"/admin/documents/source/{source.pk}/change/", {"name": "tests", "context": "crypto"}
+    for sent in ({"retention_days": 30}, {"retention_days": 3, "confirmed": 30}):
+        assert "text and author of 2 stored documents" in admin_client.post(address, form | sent).text
+    for sent in ({"retention_days": 36_000}, {"retention_days": 30, "confirmed": 30}):
+        assert admin_client.post(address, form | sent).status_code == 302
+    assert Source.objects.get(pk=source.pk).retention_days == 30

@@ -10,16 +10,8 @@ from tests.support.installation import eventually
 
 pytestmark = [pytest.mark.hosted, pytest.mark.slow]
 
-TEACH = """
-from apps.teaching import training
-from apps.teaching.promotion import judge
-from dataclasses import replace
-from tests.teaching.test_promotion import copy_shipped, teach_slang
-teach_slang()
-training.import_string = lambda path: copy_shipped
-training.judge = lambda **models: replace(judge(**models), objection="")
-print(training.fine_tune("rntn"))
-"""
+LABEL = "from tests.teaching.test_promotion import teach_slang; teach_slang()"
+VERSIONS = "/admin/teaching/modelversion/"
 HEADLINES = "published_at,title\n2024-03-05T09:00:00Z,Bitcoin soars to a record\n"
 
 
@@ -29,15 +21,18 @@ def on_another_machine(installation, home):
     return other
 
 
-def upload(url, password):
+def fine_tune_and_upload(url, password):
     with httpx.Client(base_url=url, trust_env=False, follow_redirects=True, timeout=60) as browser:
 
-        def submit(page, files=None, **fields):
+        def submit(page, action=None, files=None, **fields):
             fields["csrfmiddlewaretoken"] = browser.cookies["csrftoken"]
-            return browser.post(page.url, data=fields, files=files)
+            return browser.post(action or page.url, data=fields, files=files)
 
-        form = submit(browser.get("/admin/uploads/upload/add/"), username="admin", password=password)
-        preview = submit(form, {"file": ("news.csv", HEADLINES)}, content="documents")
+        page = submit(browser.get(VERSIONS), username="admin", password=password)
+        assert "Fine-tuning is due now" in submit(page, f"{VERSIONS}use/", fine_tune="1").text
+        assert eventually(lambda: "Promoted." in browser.get(VERSIONS).text, 240)
+        form = browser.get("/admin/uploads/upload/add/")
+        preview = submit(form, files={"file": ("news.csv", HEADLINES)}, content="documents")
         assert "Bitcoin soars" in preview.text
         submit(preview, source="news", content="documents", **{"import": "1"})
 
@@ -46,10 +41,11 @@ def test_an_upload_a_fine_tuning_and_a_restore_reach_every_machine(installation,
     installation.env["CRYPTOSENT_SCORER"] = "rntn"
     web, worker, trainer = (on_another_machine(installation, tmp_path / name) for name in ("web", "worker", "trainer"))
     password, key = re.findall(r"(?:password|key): +(\S+)", installation.run("first_admin").stdout)
-    assert "Promoted" in trainer.run("shell", "-v0", "-c", TEACH).stdout
+    installation.run("shell", "-c", LABEL)
+    trainer.start("worker", "--queue", "train")
     worker.start("worker", "--queue", "default", "--processes", 1)
     web.serve(command="web")
-    upload(web.url, password)
+    fine_tune_and_upload(web.url, password)
 
     def served(machine):
         day = {"coins": "BTC", "from": "2024-03-05", "to": "2024-03-06"}

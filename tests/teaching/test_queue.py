@@ -53,7 +53,9 @@ def test_the_same_words_have_one_label(admin_client, documents):
     answer(admin_client, document, 1, end=12)
     answer(admin_client, document, -1, end=12)
     assert [(label.text, label.level) for label in Label.objects.all()] == [("Number go up", -1)]
-    admin_client.post(f"{LABELS}add/", {"phrase": "NUMBER GO UP!", "level": 2})
+    typed = {"phrase": "NUMBER GO UP!", "level": 2}
+    assert "Saving replaces that label" in admin_client.post(f"{LABELS}add/", typed).text
+    admin_client.post(f"{LABELS}add/", typed | {"confirmed": Label.objects.get().key})
     assert [(label.text, label.level, label.document) for label in Label.objects.all()] == [("NUMBER GO UP!", 2, None)]
     assert "number go up" not in [item.text.lower() for item in queue.uncertain(phrases=True)]
 
@@ -139,3 +141,13 @@ def test_labelling_by_keyboard_and_from_a_tree(page, documents):
     assert node.evaluate("node => getComputedStyle(node).fill") == "rgb(33, 102, 172)"
     node.click(force=True)
     assert page.input_value("#id_phrase") == "going to the moon"
+
+
+@pytest.mark.browser
+def test_a_key_labels_the_text_that_was_clicked(page, documents):
+    documents(*[f"Bitcoin {word}" for word in ["dips", "waits", "wobbles", "drifts", "idles", "turns"]])
+    page.goto(QUEUE)
+    (text := page.locator("#queue .text").nth(4)).click()
+    page.keyboard.press("5")
+    page.get_by_text("Saved", exact=True).wait_for()
+    assert [(label.text, label.level) for label in Label.objects.all()] == [(text.inner_text(), 2)]

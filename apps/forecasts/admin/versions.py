@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from apps.core import clock
 from apps.core.admin_kit import ReadOnlyAdmin
 from apps.core.errors import Refusal
-from apps.core.jobs import RETRY_AFTER
+from apps.core.jobs import next_run
 from apps.core.models import JobState
 from apps.forecasts import versions
 from apps.forecasts.models import ModelVersion, TrainingRequest
@@ -33,7 +33,7 @@ def _next_training() -> str:
     state = JobState.objects.filter(name="train").first()
     if state is None or state.finished_at is None:
         return "The daily training is due now."
-    due = state.finished_at + (RETRY_AFTER if state.error else SCHEDULE["train"].every)
+    due = next_run(SCHEDULE["train"])
     failed = f"The last daily training failed: {state.error} " if state.error else ""
     return failed + (
         f"The next daily training starts at {due:%Y-%m-%d %H:%M} UTC."

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
+from apps.core.admin_kit import require_confirmation
 from apps.core.errors import Invalid
 from apps.teaching.labels import key_of
 from apps.teaching.models import Label
@@ -18,6 +19,14 @@ class PhraseForm(forms.ModelForm):
         except Invalid as error:
             raise forms.ValidationError(str(error)) from None
         return self.cleaned_data["phrase"]
+
+    def clean(self) -> None:
+        super().clean()
+        if not (self.errors or self.instance.pk):
+            held = Label.objects.filter(key=self.instance.key).exclude(level=None).first()
+            if held and held.level != self.cleaned_data["level"]:
+                said = f"{held.author or 'Someone'} has labelled these words {held.get_level_display()}."
+                require_confirmation(self, held.key, f"{said} Saving replaces that label.")
 
 
 @admin.register(Label)

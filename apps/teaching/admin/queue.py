@@ -4,9 +4,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from apps.core.errors import Refusal
 from apps.sentiment import editions
-from apps.teaching import labels, queue
+from apps.teaching import job, labels, queue
 from apps.teaching.admin.pages import PageAdmin
-from apps.teaching.lessons import Lessons
 from apps.teaching.models import LEVELS, Queue
 
 
@@ -33,7 +32,7 @@ class QueueAdmin(PageAdmin):
             phrases=phrases,
             levels=LEVELS,
             scorer=scorer,
-            obstacle=Lessons.current().obstacle(scorer),
+            outlook=job.outlook(),
         )
 
     def _save(self, request: HttpRequest) -> HttpResponse:

@@ -8,11 +8,12 @@ from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
+from apps.core import jobs
 from apps.core.admin_kit import ReadOnlyAdmin
 from apps.core.errors import Refusal
 from apps.sentiment import editions
 from apps.sentiment.models import Batch
-from apps.teaching import versions
+from apps.teaching import job, versions
 from apps.teaching.lessons import TRAINERS, Lessons
 from apps.teaching.models import ModelVersion
 
@@ -50,6 +51,7 @@ class ModelVersionAdmin(ReadOnlyAdmin):
             "title": "Model versions",
             "scorer": scorer,
             "obstacle": Lessons.current().obstacle(scorer),
+            "outlook": job.outlook(),
             "tuned": [name for name in TRAINERS if versions.folder_in_use(name)],
             "rescoring": Batch.objects.filter(visible_at=None, to_rescore__gt=0).last(),
         }
@@ -58,6 +60,9 @@ class ModelVersionAdmin(ReadOnlyAdmin):
     def use(self, request: HttpRequest) -> HttpResponse:
         if not request.user.has_perm(_SWITCH):
             raise PermissionDenied
+        if "fine_tune" in request.POST:
+            jobs.make_due("teach")
+            return redirect("admin:teaching_modelversion_changelist")
         if request.POST.get("shipped") in TRAINERS:
             scorer, folder = request.POST["shipped"], ""
         else:

@@ -6,9 +6,16 @@ let current = 0;
 let saving = Promise.resolve();
 let unsaved = 0;
 
-function select(index) {
+function mark(index) {
   current = Math.max(0, Math.min(index, items.length - 1));
   items.forEach((item, i) => item.classList.toggle("current", i === current));
+}
+
+// A click or the Tab key moves the focus, and the keys follow it.
+items.forEach((item, index) => item.addEventListener("focusin", () => mark(index)));
+
+function select(index) {
+  mark(index);
   items[current].focus({ preventScroll: true });
   items[current].scrollIntoView({ block: "nearest" });
 }
@@ -50,7 +57,12 @@ document.addEventListener("keydown", (event) => {
   if (key === "j") select(current + 1);
   else if (key === "k") select(current - 1);
   else if (key === "n") saving.then(() => document.getElementById("next").click());
-  else if (/^[1-5s]$/.test(key) && !event.repeat) items[current]?.querySelector(`[data-key="${key}"]`).click();
+  else if (/^[1-5s]$/.test(key) && !event.repeat && items[current]) {
+    // A text that was scrolled out of sight is brought back, and not labelled unseen.
+    const { top, bottom } = items[current].getBoundingClientRect();
+    if (bottom < 0 || top > innerHeight) select(current);
+    else items[current].querySelector(`[data-key="${key}"]`).click();
+  }
 });
 
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
