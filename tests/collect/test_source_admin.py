@@ -59,7 +59,7 @@ def test_new_settings_restart_the_cursor_but_the_site_behind_stored_ids_is_fixed
 
 def test_a_files_source_has_a_retention_period_too(admin_client):
     publish(record("Bitcoin"), source="mine")
-    submit(admin_client, f"{LIST}{Source.objects.get(name='mine').pk}/change/", retention_days=30)
+    submit(admin_client, f"{LIST}{Source.objects.get(name='mine').pk}/change/", retention_days=30, confirmed=30)
     assert Source.objects.get(name="mine").retention_days == 30
 
 
