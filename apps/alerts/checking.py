@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from django.db import Error, transaction
 
 from apps.accounts.models import live
-from apps.alerts import deliveries, notices, spikes
+from apps.alerts import deliveries, notices, spikes, stories
 from apps.alerts.events import Check
 from apps.alerts.models import Cursor, Kind, Rule
 from apps.concepts import progress
@@ -30,6 +30,7 @@ class _Log(NamedTuple):
 _LOGS = [
     _Log("batches", (Kind.SENTIMENT, Kind.VOLUME, Kind.EVENT), batches.visible_batch, spikes.check, spikes.start),
     _Log("concepts", (Kind.CONCEPT,), progress.visible_batch, spikes.check, spikes.start),
+    _Log("reports", (Kind.STORY,), stories.newest_report, stories.check, stories.start),
     _Log("forecasts", (Kind.FORECAST,), forecasts.newest_id, notices.new_forecasts),
 ]
 

@@ -9,6 +9,7 @@ import orjson
 from django.conf import settings
 
 from apps.accounts.models import live
+from apps.alerts import stories
 from apps.alerts.events import Event
 from apps.alerts.models import Delivery, Rule
 from apps.core import clock, counters, jobs
@@ -88,6 +89,7 @@ def send_again(rule: Rule, message_id: str) -> AlertDeliveryRow:
         raise Conflict("This delivery is still being tried.", field="delivery")
     jobs.nudge("webhooks")
     delivery.refresh_from_db()
+    stories.add_titles([delivery])
     return _row(delivery)
 
 
@@ -105,6 +107,7 @@ def log(
             raise Invalid("This cursor is not from this rule's log.", field="cursor")
         found = found.filter(pk__lt=last.pk)
     page = list(found.order_by("-pk")[: limit + 1])
+    stories.add_titles(page)
     return {"results": list(map(_row, page[:limit])), "cursor": page[limit - 1].message_id if page[limit:] else None}
 
 

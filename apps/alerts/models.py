@@ -11,6 +11,7 @@ class Kind(models.TextChoices):
     VOLUME = "volume"
     CONCEPT = "concept"
     EVENT = "event"
+    STORY = "story"
     FORECAST = "forecast"
     SOURCE_DOWN = "source_down"
 

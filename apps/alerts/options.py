@@ -20,6 +20,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     Kind.VOLUME: _SPIKE,
     Kind.CONCEPT: {**_SPIKE, "concept": None},
     Kind.EVENT: {**_SPIKE, "events": None},
+    Kind.STORY: {"coins": None, "events": None},
     Kind.FORECAST: {"coins": None, "target": PRICE, "horizon": DAILY.name},
     Kind.SOURCE_DOWN: {"sources": None, "minutes": 15},
 }

@@ -22,7 +22,7 @@ class AlertRow(TypedDict):
 
     id: int
     name: str
-    kind: Literal["sentiment", "volume", "concept", "event", "forecast", "source_down"]
+    kind: Literal["sentiment", "volume", "concept", "event", "story", "forecast", "source_down"]
     enabled: bool
     receiver: str
     coins: list[str] | None

@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import F, Min, QuerySet
 
 from apps.accounts.models import live
-from apps.alerts import signing
+from apps.alerts import signing, stories
 from apps.alerts.models import Delivery, Rule
 from apps.core import clock, outbound
 from apps.core.dispatch import Dispatcher
@@ -64,6 +64,7 @@ def attempt(delivery: Delivery) -> bool:
     row = Delivery.objects.filter(pk=delivery.pk)
     if not row.filter(next_attempt_at=delivery.next_attempt_at).update(next_attempt_at=claim):
         return False
+    stories.add_titles([delivery])
     code, error, asked_pause = _post(delivery)
     now, failures = clock.now(), delivery.failures + bool(error)
     status, next_attempt_at = Delivery.Status.FAILED if error else Delivery.Status.DELIVERED, None

@@ -6,7 +6,7 @@ from types import ModuleType
 AREAS = [
     *("coin_list", "markets"),
     *("sentiment", "documents", "insights", "lexicon", "forecasts", "strategies", "spreads", "concepts"),
-    *("indicators", "imports", "alerts", "stories", "screener", "stream", "keys", "usage"),
+    *("indicators", "imports", "alerts", "stories", "events", "screener", "stream", "keys", "usage"),
 ]
 
 

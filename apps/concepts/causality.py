@@ -1,4 +1,4 @@
-"""Whether sentiment, a concept or a type of event leads a coin's price or transaction count."""
+"""Whether sentiment, a concept, a type of event or an indicator leads a coin's price or transaction count."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,7 +12,7 @@ from apps.concepts.models import SENTIMENT, ConceptVersion
 from apps.core import clock
 from apps.core.errors import Invalid
 from apps.insights.events import TYPES
-from apps.markets import candles, indicators
+from apps.markets import candles, indicator_rows, indicators
 from apps.markets.coins import coin_ids
 from apps.sentiment.reading.series import View
 from apps.sentiment.storage import selections, sums
@@ -71,7 +71,7 @@ def analyse(
     if target not in TARGETS:
         raise Invalid(f"The targets are {' and '.join(TARGETS)}.", field="target")
     ((symbol, coin_id),) = coin_ids([coin], field="coin").items()
-    chosen, days = _signals(signals), _days(start, end)
+    chosen, days = _signals(signals, coin_id), _days(start, end)
     values = _values(chosen, coin_id, days)
     level = _level(target, coin_id, days)
     subject = f"{symbol}'s daily change in {TARGETS[target]}"
@@ -80,13 +80,7 @@ def analyse(
         version = chosen[name]
         tests: list[GrangerTestRow] = [{"signal": name, **test} for test in found["tests"]]  # type: ignore[typeddict-item]
         leads, follows = (_best(tests, direction) for direction in ("leads", "follows"))
-        label = (
-            version.concept.name
-            if version
-            else f"The share of {_EVENTS[name]} news"
-            if name in _EVENTS
-            else "Sentiment"
-        )
+        label = version.concept.name if version else _label(name)
         if np.isnan(level).all() and days:
             sentence = f"{symbol} has no daily {TARGETS[target]} on these days, so {label} cannot be tested."
         else:
@@ -108,15 +102,21 @@ def analyse(
     return result
 
 
-def _signals(names: Sequence[str] | None) -> dict[str, ConceptVersion | None]:
+def _signals(names: Sequence[str] | None, coin_id: int) -> dict[str, ConceptVersion | None]:
     known: dict[str, ConceptVersion | None] = {SENTIMENT: None, **versions.served()}
     names = list(dict.fromkeys(name.lower() for name in names)) if names else list(known)[:MAX_SIGNALS]
-    known |= dict.fromkeys(_EVENTS)
+    known |= dict.fromkeys(name for name in (*_EVENTS, *indicator_rows.names(coin_id)) if name not in known)
     if not set(names) <= known.keys():
         raise Invalid(f"The signals are {', '.join(known)}.", field="signals")
     if len(names) > MAX_SIGNALS:
         raise Invalid(f"Test at most {MAX_SIGNALS} signals at once.", field="signals")
     return {name: known[name] for name in names}
+
+
+def _label(name: str) -> str:
+    if name in _EVENTS:
+        return f"The share of {_EVENTS[name]} news"
+    return "Sentiment" if name == SENTIMENT else f"The indicator {name}"
 
 
 def _days(start: datetime | None, end: datetime | None) -> range:
@@ -141,8 +141,10 @@ def _values(signals: dict[str, ConceptVersion | None], coin_id: int, days: range
         elif name in _EVENTS:
             reports = subset(sums.event_family(_EVENTS[name]))[0, :, sums.VOLUME]
             values[name] = reports / np.where(sentiment.volume > 0, sentiment.volume, np.nan)
-        else:
+        elif name == SENTIMENT:
             values[name] = np.ascontiguousarray(sentiment.mean)
+        else:
+            values[name] = indicator_rows.daily_means(name, coin_id, days)
     return values
 
 

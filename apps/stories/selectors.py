@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from apps.core import clock, sql
@@ -13,7 +14,7 @@ from apps.core.errors import Invalid, NotFound
 from apps.markets.coins import MARKET_ID, coin_ids
 from apps.sentiment.reading.listing import checked_events
 from apps.sentiment.reading.series import kind_mask
-from apps.sentiment.storage import batches, lists, mentions
+from apps.sentiment.storage import batches, lists
 from apps.stories import rows
 from apps.stories.models import Report, Round
 from apps.stories.rows import Mention, State, StoryRow
@@ -151,10 +152,19 @@ def next_round(after: int, last: int) -> tuple[State, dict[int, int]] | None:
 
 
 def first_reports(start: int, end: int, state: State) -> NDArray:
-    """The mentions of the documents in [start, end) that began a story."""
+    """The documents in [start, end) that began a story: rows of id and when it appeared, in order.
+
+    The times are epoch milliseconds.
+    """
+    appeared = "SELECT visible_at FROM stories_round WHERE last_report >= r.id ORDER BY last_report LIMIT 1"
     found = sql.rows(
-        "SELECT document FROM stories_report WHERE published_at >= %s AND published_at < %s"
-        " AND story = document AND id + 0 <= %s",
+        f"SELECT document, ({appeared}) FROM stories_report r WHERE published_at >= %s AND published_at < %s"
+        " AND story = document AND id + 0 <= %s ORDER BY document + 0",
         [start, end, state.report],
     )
-    return mentions.of_documents([pk for (pk,) in found], state.batch)
+    return np.array(found, np.int64).reshape(-1, 2)
+
+
+def begun_by(stories: Collection[int]) -> dict[int, int]:
+    """The id of the report that began each of these stories."""
+    return dict(Report.objects.filter(document__in=stories).values_list("document", "pk"))

@@ -47,6 +47,7 @@ def test_every_method_answers_and_an_empty_table_keeps_its_columns(client, trave
     updating.catch_up()
     for read, types in [
         (client.sentiment, frames.SENTIMENT),
+        (client.event_series, frames.EVENTS),
         (client.prices, frames.PRICES),
         (client.forecasts, frames.FORECASTS),
         (lambda *arguments: client.indicator("views", *arguments), frames.INDICATOR),

@@ -7,6 +7,7 @@ from apps.documents.models import Source
 from apps.markets import candles, indicators
 from apps.markets.coins import coin_ids
 from tests.support.documents import filler, publish, record
+from tests.support.events import type_by_words
 
 MARCH = {"from_": "2024-03-05", "to": "2024-03-07"}
 START = clock.epoch(clock.parse_time("2023-01-01", field="start"))
@@ -87,8 +88,9 @@ def test_topics_leave_out_other_days_and_text_that_may_not_be_shown(api):
 
 
 @pytest.fixture
-def planted(make_concept):
+def planted(make_concept, monkeypatch):
     """The price falls two days after a day of the concept, and the transaction count rises after three."""
+    type_by_words(monkeypatch, zorble="hack")
     random = np.random.default_rng(0)
     days, on = range(START, START + 200 * clock.DAY, clock.DAY), random.random(200) < 0.4
     publish(
@@ -103,6 +105,7 @@ def planted(make_concept):
     candles.store(btc, bars, interval=clock.DAY, venue="tests", quote="USD", volume_unit="USD")
     dates = [clock.from_epoch(day).date() for day in days]
     indicators.store("tx_count", btc, list(zip(dates, counts.tolist(), strict=True)), provider="tests")
+    indicators.store("fear", None, list(zip(dates, (on * 1.0).tolist(), strict=True)), provider="tests")
     return make_concept("zorble")
 
 
@@ -118,5 +121,11 @@ def test_a_planted_lag_comes_through_rest_graphql_and_the_admin(api, planted, ad
     assert [row["adjustedPValue"] for row in results] == [row["adjusted_p_value"] for row in reply["results"]]
     assert api.graphql(query % "TX_COUNT")["causality"]["findings"] == [{"leadsAt": 3}]
     assert "ETH has no daily price" in api.get("causality", coin="eth")["findings"][0]["sentence"]
+    others = api.get("causality", signals="event:hack,fear")["findings"]
+    assert [one["sentence"].partition(" leads BTC")[0] for one in others] == [
+        "The share of hack news",
+        "The indicator fear",
+    ]
+    assert [one["leads_at"] for one in others] == [2, 2]
     page = admin_client.get("/admin/concepts/causality/?signal=mine").content.decode()
     assert page.count('<td class="found"') == 11

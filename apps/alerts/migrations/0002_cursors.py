@@ -35,6 +35,7 @@ class Migration(migrations.Migration):
                     ("volume", "Volume"),
                     ("concept", "Concept"),
                     ("event", "Event"),
+                    ("story", "Story"),
                     ("forecast", "Forecast"),
                     ("source_down", "Source Down"),
                 ],

@@ -37,7 +37,7 @@ class AlertOptions(Input):
     min_volume = serializers.IntegerField(help_text="For the same, the fewest documents: 5.", **_bounds("min_volume"))
     direction = _choice("direction", "For `sentiment`. By default, `either`.")
     concept = serializers.CharField(max_length=100, help_text="For `concept`: its slug.", **_OPTION)
-    events = _names("For `event`: the types of event, counted together.")
+    events = _names("Types of event. For `event` they are counted together; for `story`, by default all.")
     target = _choice("target", "For `forecast`. By default, `price`.")
     horizon = _choice("horizon", "For `forecast`. By default, `1d`.")
     sources = _names("For `source_down`. By default, all collectors.")

@@ -79,7 +79,7 @@ class WordClusters(APIView):
 class CausalityQuery(TableQuery):
     coin = serializers.CharField(default="BTC")
     signals = ListField(
-        help_text="`sentiment`, concepts' slugs, and events, such as `event:hack`. By default, all but events."
+        help_text="`sentiment` and concepts' slugs (the default), indicators, and events such as `event:hack`."
     )
     target = EnumField("CausalityTarget", list(causality.TARGETS), default="price")
     from_ = TimeField(help_text="Inclusive. By default, the first day with documents.")

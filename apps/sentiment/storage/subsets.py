@@ -1,8 +1,10 @@
-"""Storage for a family that holds only some of the documents, and that another app writes afterwards.
+"""Storage for families that hold only some of the documents: a type of event, or a concept.
 
-Its revisions carry the ids of the batches that changed those documents. So in any batch, and at the moment of any
-first vintage, it holds its part of exactly the documents that sentiment holds.
+A concept's is written afterwards, but its revisions carry the ids of the batches that changed those documents. So in
+any batch, and at the moment of any first vintage, it holds its part of exactly the documents that sentiment holds.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +13,14 @@ from apps.core import clock, sql
 from apps.markets.coins import MARKET_ID
 from apps.sentiment.models import Revision
 from apps.sentiment.storage import batches, revisions, sums
+from apps.sentiment.storage.selections import OF_KINDS
 from apps.sentiment.storage.sums import SLOT, SLOTS, WIDTH
 from ml.text.batches import ranges
 
+EVENT_MENTION = np.dtype(
+    [(name, "<i8") for name in ("document_id", "coin", "published_at", "event", "batch", "until")]
+    + [("as_backfilled", "?")]
+)
 _AT_ONCE = 10_000
 _TABLES = ("sentiment_revision", "sentiment_correction")
 
@@ -122,3 +129,15 @@ def _lowest_key(family: int) -> int:
 
 def _first_bucket(low: int) -> int | None:
     return sql.rows(f"SELECT min(bucket) FROM {_TABLES[0]} WHERE bucket >= %s", [low])[0][0]
+
+
+def event_mentions(ids: NDArray, coins: Sequence[int], kinds: int, batch: int) -> NDArray:
+    """The versions, up to a batch, in which these documents count for one of the coins as reports of an event."""
+    earlier = "SELECT 1 FROM sentiment_mention e WHERE e.document_id = m.document_id AND e.batch < m.batch"
+    found = sql.rows(
+        f"SELECT document_id, coin, published_at, event, batch, until, late AND NOT EXISTS ({earlier})"
+        f" FROM sentiment_mention m WHERE {sql.among('document_id')} AND {sql.among('coin + 0')} AND {OF_KINDS}"
+        f' AND event > 0 AND NOT "copy" AND NOT spam AND batch <= {batch:d} AND until > batch',
+        [sql.integers(ids), sql.integers(coins), kinds],
+    )
+    return np.array(found, EVENT_MENTION)

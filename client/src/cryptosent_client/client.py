@@ -82,6 +82,22 @@ class Client:
         rows = self._pages("prices", start, end, coins=coins, interval=interval, as_of=as_of)
         return frame(rows, frames.PRICES, index="start")
 
+    def event_series(
+        self,
+        coins: Names = None,
+        start: Time = None,
+        end: Time = None,
+        *,
+        events: Names = None,
+        interval: str = "1d",
+        kinds: Names = None,
+        as_of: Time = None,
+        vintage: str | None = None,
+    ) -> pd.DataFrame:
+        """Documents and new stories by coin, type of event and bucket, indexed by `start`."""
+        query = {"coins": coins, "events": events, "interval": interval, "kinds": kinds, "as_of": as_of}
+        return frame(self._pages("events/series", start, end, vintage=vintage, **query), frames.EVENTS, index="start")
+
     def concept_series(
         self,
         slug: str,

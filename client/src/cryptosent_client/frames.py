@@ -35,6 +35,9 @@ SENTIMENT = _columns(
     bool="backfilled",
 )
 PRICES = _columns(object="coin venue quote volume_unit", time="start end", float="open high low close volume")
+EVENTS = _columns(
+    object="coin event status", time="start end available_at usable_at", float="documents stories", bool="backfilled"
+)
 INDICATOR = _columns(object="name coin provider credit", time="start end usable_at", float="value")
 CONCEPT = _columns(
     object="coin status",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cryptosent_client.frames import TIME
 
-_COUNTS = ("volume", "raw_volume", "positive", "neutral", "negative", "matches")
+_COUNTS = ("volume", "raw_volume", "positive", "neutral", "negative", "matches", "documents", "stories")
 _MEANS = ("mean", "weighted")
 
 
@@ -32,6 +32,10 @@ def join_candles(
     """
     if "usable_at" not in series:
         raise ValueError("The series needs a usable_at column, as sentiment and forecasts have.")
+    if "event" in series:
+        if series["event"].nunique() > 1:
+            raise ValueError('The series has several types of event. Take one: t[t["event"] == "hack"].')
+        series = series.assign(volume=series["documents"])
     opens = candles.get("date", candles.index)
     if len(opens) and pd.api.types.is_numeric_dtype(opens):
         raise ValueError("The candles need their opening times, in a date column or as their index.")
