@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 import orjson
+from django.db import connection
 
 from apps.core import sql
 from apps.forecasts.models import Backtest
@@ -13,17 +14,26 @@ from ml.forecast.model import LEVELS
 from ml.forecast.record import Record
 
 _NUMBERS = ("last", "actual", "p_up", "baseline_p_up", "sentiment")
+_ROWS_AT_ONCE = 20_000
 
 
 def live_record(target: str, horizon: Horizon, symbols: Sequence[str] | None) -> Record:
     """Forecasts that were issued on time and whose outcome is known, by coin and start."""
     symbol_of = {coin_id: symbol for symbol, coin_id in coin_ids(symbols).items()}
-    rows = sql.rows(
-        "SELECT coin_id, start, uses_sentiment, CAST(quantiles AS TEXT), CAST(baseline_quantiles AS TEXT),"
-        f" {', '.join(_NUMBERS)} FROM forecasts_forecast WHERE {sql.among('coin_id')} AND target = %s AND horizon = %s"
-        " AND NOT stale AND actual IS NOT NULL ORDER BY coin_id, start",
-        [sql.integers(symbol_of), target, horizon.name],
-    )
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT coin_id, start, uses_sentiment, CAST(quantiles AS TEXT), CAST(baseline_quantiles AS TEXT),"
+            f" {', '.join(_NUMBERS)} FROM forecasts_forecast WHERE {sql.among('coin_id')} AND target = %s"
+            " AND horizon = %s AND NOT stale AND actual IS NOT NULL ORDER BY coin_id, start",
+            [sql.integers(symbol_of), target, horizon.name],
+        )
+        parts = [_record(horizon, symbol_of, [])]
+        while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+            parts.append(_record(horizon, symbol_of, rows))
+    return Record.join(parts)
+
+
+def _record(horizon: Horizon, symbol_of: dict[int, str], rows: list[tuple]) -> Record:
     coin, start, uses_sentiment, quantiles, baseline, *numbers = list(zip(*rows, strict=True)) or [()] * 10
     distinct, which = np.unique(np.array(coin, int), return_inverse=True)
     return Record(

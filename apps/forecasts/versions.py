@@ -18,7 +18,7 @@ from ml.forecast.serving import fit_rivals
 from ml.train.forecast import promotion
 
 Status = ModelVersion.Status
-REJECTED_KEPT = 10
+REJECTED_KEPT, HOURLY_RETIRED_KEPT = 10, 30
 
 
 def serving(target: str, horizon: str = DAILY.name) -> ModelVersion | None:
@@ -77,9 +77,15 @@ def train_on(history: History, *, kind: str) -> ModelVersion:
         )
         if verdict.promoted:
             promote(version)
-        rejected = ModelVersion.objects.filter(**own, status=Status.REJECTED).order_by("-pk")
-        ModelVersion.objects.filter(pk__in=list(rejected.values_list("pk", flat=True)[REJECTED_KEPT:])).delete()
+        _keep_newest(REJECTED_KEPT, status=Status.REJECTED, **own)
+        if history.horizon.hourly:
+            _keep_newest(HOURLY_RETIRED_KEPT, status=Status.RETIRED, **own)
     return version
+
+
+def _keep_newest(count: int, **which: str) -> None:
+    old = ModelVersion.objects.filter(**which).order_by("-pk").values_list("pk", flat=True)[count:]
+    ModelVersion.objects.filter(pk__in=list(old)).only("pk").delete()
 
 
 @transaction.atomic

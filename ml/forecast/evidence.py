@@ -5,10 +5,12 @@ from statistics import NormalDist
 
 import numpy as np
 
+FEWEST_PERIODS = 5  # from which to estimate an error
+
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean and its 95% interval, which is unknown for a single period."""
+    """A mean and its 95% interval, which is unknown for a few periods."""
 
     value: float
     low: float | None
@@ -32,7 +34,7 @@ class Sample:
     def standard_error(self, values: np.ndarray) -> float | None:
         """Newey-West, with full weight on the lags that overlap."""
         days, span = self.days, self._overlap + 1
-        if days < 2 * span:
+        if days < FEWEST_PERIODS * span:
             return None
         by_day = np.bincount(self._day, values - self.mean(values) * self._counts)
         taper = int(days ** (1 / 3))

@@ -21,7 +21,7 @@ def plot(title: str, lines: Lines, *, x: Callable[[float], str], y: Callable[[fl
     series = {name: np.array(points, dtype=float) for name, points in lines.items()}
     every = np.hstack(list(series.values()))
     low, high = every.min(axis=1), every.max(axis=1)
-    extent = np.where(high > low, high - low, 1)
+    extent = np.where(high > low, high - low, np.maximum(np.abs(low) / 10_000, 0.02))
 
     def place(points: np.ndarray) -> list[tuple[str, str]]:
         across, up = (points - low[:, None]) / extent[:, None]
