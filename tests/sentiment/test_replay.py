@@ -127,9 +127,11 @@ def test_after_an_undo_all_is_as_in_a_twin_that_never_had_the_import(seed, trave
         ]
 
     def without_times(row, first):
-        """A latest row does say that it changed with the undo, and backfill may say so too."""
+        """A latest row does say that it changed with the undo. Backfill's time and a quiet row's edition may too."""
         kept = ["usable_at"] * first + ["available_at"] * (first and not row["backfilled"])
-        blank = dict.fromkeys(["available_at", "usable_at"] + ["lexicon_version"] * (len(kept) < 2))
+        blank = dict.fromkeys(
+            ["available_at", "usable_at"] + ["lexicon_version"] * (len(kept) < 2 or not row["volume"])
+        )
         return row | blank | {name: row[name] and f"{row[name]:%d %H:%M}" for name in kept}
 
     with transaction.atomic():

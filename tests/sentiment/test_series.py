@@ -253,6 +253,13 @@ def test_all_coins_take_a_few_queries(api, vintage, django_assert_max_num_querie
         assert len(api.results("sentiment", **query)) >= 40
 
 
+@pytest.mark.parametrize("interval", clock.INTERVALS)
+@pytest.mark.parametrize("vintage", ["latest", "first"])
+def test_an_empty_range_has_no_rows(api, interval, vintage):
+    publish(record("Bitcoin soars"))
+    assert api.results("sentiment", from_="2024-03-04", to="2024-03-04", interval=interval, vintage=vintage) == []
+
+
 def test_listed_weights_give_the_means(api):
     publish(*(record(f"Bitcoin {mood} {filler(mood)}", author="one") for mood in ("soars", "crashes", "gains")))
     listed = api.results("documents")

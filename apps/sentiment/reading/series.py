@@ -192,12 +192,12 @@ class View:
         return [sums.series_id(self._family, coin) for coin in coins]
 
     @cached_property
-    def _coverage(self) -> coverage.Timeline:
-        return coverage.Timeline(self.starts, self.batch, self._kinds, every=self._first)
+    def _coverage(self) -> coverage.Coverage:
+        return coverage.Coverage(self.starts, self.batch, self._kinds)
 
     @cached_property
     def _shared_by_latest(self) -> tuple[coverage.Shares, NDArray]:
-        return self._coverage.at(), self.totals([MARKET_ID])[..., sums.COIN_VOLUME]
+        return self._coverage.latest(), self.totals([MARKET_ID])[..., sums.COIN_VOLUME]
 
     def _latest(self, coins: Sequence[int], trailing: int) -> _Found:
         latest = vintages.Latest(self._series_ids(coins), self.starts, self.batch, self._kinds, trailing)
@@ -206,10 +206,11 @@ class View:
     @cached_property
     def _shared_by_first(self) -> tuple[coverage.Shares, NDArray, vintages.History]:
         """Coverage as backfill has it, when each bucket was first covered if that was promptly, and the market."""
-        covered_at = self._coverage.first_covered()
-        covered_at[self._coverage.at(covered_at).late] = 0
+        shares, covered_at = self._coverage.latest(prompt=True), np.zeros(len(self.starts), np.int64)
+        if len(promptly := np.flatnonzero(~shares.late)):
+            covered_at[promptly] = self._coverage.first_covered(promptly)
         market = vintages.History(self._series_ids([MARKET_ID]), self.starts, self.batch, self._kinds)
-        return self._coverage.at(prompt=True), covered_at, market
+        return shares, covered_at, market
 
     def _first_vintages(self, coins: Sequence[int], trailing: int, since: NDArray) -> _Found:
         """A bucket that was seen live has a moment, at which everything about it is read."""
@@ -228,8 +229,9 @@ class View:
         moment = np.where(self._open, self._ends * 1000, moment)
         place = np.broadcast_to(np.arange(len(self.starts)), live.shape)
         shares = coverage.Shares(*(np.tile(column, (len(coins), 1)) for column in at_the_end))
-        for column, values in zip(shares, self._coverage.at(moment[live], place[live]), strict=True):
-            column[live] = values
+        if live.any():
+            for column, values in zip(shares, self._coverage.at(place[live], moment[live]), strict=True):
+                column[live] = values
         coin_volume = market.coin_volumes(place, np.where(live | filled, moment, 2**62), ~live)
         return _Found(
             first.buckets,

@@ -26,6 +26,13 @@ def visible_batch(as_of: datetime | None = None) -> int:
     return found[0][0] if found else 0
 
 
+def visible_at_each(moments: NDArray) -> NDArray:
+    """The same for many times, in epoch milliseconds."""
+    distinct, which = np.unique(moments, return_inverse=True)
+    query = f"SELECT coalesce(({VISIBLE_BATCH % 'asked.value'}), 0) FROM {sql.listed('asked')} ORDER BY asked.value"
+    return np.array(sql.rows(query, [sql.integers(distinct)]), np.int64).reshape(-1)[which]
+
+
 def newest() -> Batch | None:
     """The newest that is whole, though it may not be visible yet."""
     return Batch.objects.filter(base=None).defer("days").last()

@@ -6,6 +6,7 @@ It has a row for each source, import and set of kinds, with a bit for each hour.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -73,7 +74,7 @@ def mark_delayed(batch: Batch, days: NDArray) -> None:
     """A batch that is stamped long after it was written did not cover in time the hours that have ended meanwhile."""
     if not len(days):
         return
-    own, now = revisions.held(days, batch, WIDTH, DTYPE, only_own=True), clock.epoch(clock.now())
+    own, now = revisions.made_in(batch.pk, days, WIDTH, DTYPE), clock.epoch(clock.now())
     earlier = _by_day(revisions.read(revisions.COVERAGE, ALL_DAYS, batch.pk - 1, WIDTH, DTYPE))
     changed = _by_day(own)
     for day, rows in changed.items():
@@ -172,105 +173,101 @@ class Shares(NamedTuple):
 
 def shares(starts: range, batch: int, kinds: int) -> Shares:
     """The coverage of each bucket in a batch."""
-    return Timeline(starts, batch, kinds, every=False).at()
+    return Coverage(starts, batch, kinds).latest()
 
 
-class Timeline:
-    """The coverage of some buckets in one batch or, with `every`, at each moment up to it, as withdrawals left it."""
+class Coverage:
+    """The coverage of some buckets: in one batch, or at earlier moments as it would have been without the withdrawn.
 
-    def __init__(self, starts: range, batch: int, kinds: int, *, every: bool) -> None:
-        self._starts = starts
-        self._ends = (np.arange(len(starts)) + 1) * starts.step + starts.start
-        days = range(starts.start // DAY * DAY, starts.start + len(starts) * starts.step, DAY)
-        held = (revisions.history if every else revisions.read)([revisions.COVERAGE], days, batch, WIDTH, DTYPE)
-        if every:
-            held = _without_withdrawn(held)
-        time, edition = batches.times_and_editions(held.batch)
-        # Position 0 stands for no revision.
-        self._key = np.r_[-1, _moment_key(held.start, time)]
-        self._time, self._edition = np.r_[0, time], np.r_[0, edition]
+    A day has a revision for each source and hour, so only those that are asked for are read.
+    """
 
-        asked = (held.rows[:, KINDS] & kinds) != 0
-        rows, owner = held.rows[asked], held.owner[asked]
-        # A source counts once, however many of its imports reach a day.
-        first = np.flatnonzero(np.diff(owner << 32 | rows[:, SOURCE], prepend=-1))
-        rows, owner = np.bitwise_or.reduceat(rows, first) if len(first) else rows, owner[first] + 1
-
+    def __init__(self, starts: range, batch: int, kinds: int) -> None:
+        self._starts, self._batch, self._kinds = starts, batch, kinds
+        self._ends = (starts.start + (np.arange(len(starts)) + 1) * starts.step) * 1000
         # Each bucket is made of pieces that lie within one day.
-        self._pieces = max(starts.step // DAY, 1)
-        self._width = min(max(starts.step, HOUR), DAY)
-        self._piece_start = (self._ends - starts.step)[:, None] + np.arange(self._pieces) * DAY
-        per_day, hours = DAY // self._width, self._width // HOUR
-        self._hours = np.zeros((len(self._key), WIDTH, per_day), np.int32)
-        first_hours, one_piece = np.arange(per_day) * hours, (1 << hours) - 1
-        counts = np.bitwise_count((rows[:, :, None] >> first_hours) & one_piece)
-        revision, first = np.unique(owner, return_index=True)
-        if len(first):
-            self._hours[revision] = np.add.reduceat(counts, first, dtype=np.int32)
+        pieces = (self._ends // 1000 - starts.step)[:, None] + np.arange(max(starts.step // DAY, 1)) * DAY
+        self._days, self._hours = revisions.bucket_key(revisions.COVERAGE, DAY, pieces), pieces % DAY // HOUR
+        days = range(starts.start // DAY * DAY, starts.start + len(starts) * starts.step, DAY)
+        self._held = revisions.read(revisions.COVERAGE, days, batch, WIDTH, DTYPE)
 
-    def at(self, moments: NDArray | None = None, buckets: NDArray | None = None, *, prompt: bool = False) -> Shares:
-        """For the buckets at these positions, each at its own moment. By default: all, at the end.
+    def latest(self, *, prompt: bool = False) -> Shares:
+        """`prompt` leaves out what was learnt late, wherever anything was covered promptly."""
+        return self._shares(self._held, _positions(self._held.bucket, self._days), np.arange(len(self._ends)), prompt)
 
-        `prompt` leaves out what was learnt late, wherever anything was covered promptly.
-        """
-        buckets = np.arange(len(self._ends)) if buckets is None else buckets
-        start, end = self._piece_start[buckets], self._ends[buckets] * 1000
-        asked = _moment_key(start, _LATEST if moments is None else moments[:, None])
-        at = np.searchsorted(self._key, asked, "right") - 1
-        at *= _same_day(self._key[at], asked)
-        hours = self._hours[at, :, start % DAY // self._width].sum(axis=1)
+    def at(self, buckets: NDArray, moments: NDArray) -> Shares:
+        """For the buckets at these positions, each at its own time in epoch milliseconds."""
+        return self._in_batches(buckets, np.minimum(batches.visible_at_each(moments), self._batch))
+
+    def first_covered(self, buckets: NDArray) -> NDArray:
+        """For these buckets, which are covered by now: the first moment from its end on at which each was."""
+        low = np.minimum(batches.visible_at_each(self._ends[buckets]), self._batch)
+        moments = self._ends[buckets]
+        waiting = np.flatnonzero(self._in_batches(buckets, low).share == 0)
+        if len(waiting):
+            # What is covered stays so, which allows a binary search among the batches that revised these days.
+            buckets = buckets[waiting]
+            revised = revisions.batches_of(np.unique(self._days[buckets]), self._batch)
+            last = np.r_[self._held.batch, 0][_positions(self._held.bucket, self._days[buckets])].max(axis=1)
+            low, high = np.searchsorted(revised, low[waiting], "right"), np.searchsorted(revised, last)
+            while len(unsure := np.flatnonzero(low < high)):
+                middle = (low[unsure] + high[unsure]) // 2
+                covered = self._in_batches(buckets[unsure], revised[middle]).share > 0
+                high[unsure[covered]], low[unsure[~covered]] = middle[covered], middle[~covered] + 1
+            moments[waiting] = batches.times_and_editions(revised[high])[0]
+        return moments
+
+    def _in_batches(self, buckets: NDArray, batch: NDArray) -> Shares:
+        held, revision = revisions.days_in_force(self._days[buckets], batch[:, None], WIDTH, DTYPE)
+        # A row that a later withdrawal's revision of its day lacks was withdrawn.
+        stays = np.ones(len(held.rows), bool)
+        for withdrawal, left in self._after_withdrawals.items():
+            revised = np.isin(held.bucket, left.bucket) & (held.batch < withdrawal)
+            stays &= ~revised[held.owner] | np.isin(_day_and_holder(held), _day_and_holder(left))
+        return self._shares(held._replace(rows=held.rows[stays], owner=held.owner[stays]), revision, buckets, False)
+
+    @cached_property
+    def _after_withdrawals(self) -> dict[int, revisions.Revisions]:
+        earlier = [batch for batch in batches.withdrawals() if batch <= self._batch]
+        return {batch: revisions.made_in(batch, self._held.bucket, WIDTH, DTYPE) for batch in earlier}
+
+    def _shares(self, held: revisions.Revisions, revision: NDArray, buckets: NDArray, prompt: bool) -> Shares:
+        """`revision` has, for each piece of these buckets, the position of its day in `held`, or -1."""
+        pieces, which = np.unique(revision * 24 + self._hours[buckets], return_inverse=True)
+        hours = self._source_hours(held, *np.divmod(pieces, 24))[which.reshape(revision.shape)].sum(axis=1)
         covered, active, promptly = hours[:, COVERED], hours[:, ACTIVE], hours[:, PROMPTLY_COVERED]
         if prompt:
-            covered, active = (
-                np.where(promptly, promptly, covered),
-                np.where(promptly, hours[:, PROMPTLY_ACTIVE], active),
-            )
-        newest = at[np.arange(len(at)), self._time[at].argmax(axis=1)]
-        time = self._time[newest]
+            covered = np.where(promptly, promptly, covered)
+            active = np.where(promptly, hours[:, PROMPTLY_ACTIVE], active)
+        time, edition = batches.times_and_editions(np.r_[held.batch, 0][revision].max(axis=1, initial=0))
         in_time = (hours[:, COVERED_IN_TIME] > 0) & (self._starts.step >= HOUR)
-        known_at = np.where(in_time, np.minimum(end, time), time)
-        return Shares(covered / np.maximum(active, 1), promptly == 0, known_at, self._edition[newest])
+        known_at = np.where(in_time, np.minimum(self._ends[buckets], time), time)
+        return Shares(covered / np.maximum(active, 1), promptly == 0, known_at, edition)
 
-    def first_covered(self) -> NDArray:
-        """For each bucket, the first moment from its end on at which it was covered; 0 if it has not been."""
-        end = self._ends * 1000
-        moment, found = end.copy(), np.zeros(len(end), np.int64)
-        waiting = np.arange(len(end))
-        while len(waiting):
-            covered = self.at(moment[waiting], waiting).share > 0
-            found[waiting[covered]] = moment[waiting[covered]]
-            waiting = waiting[~covered]
-            asked = _moment_key(self._piece_start[waiting], moment[waiting, None])
-            following = np.searchsorted(self._key, asked, "right") % len(self._key)
-            same_day = _same_day(self._key[following], asked)
-            moment[waiting] = np.where(same_day, self._time[following], _LATEST).min(axis=1)
-            waiting = waiting[moment[waiting] < _LATEST]
-        return found
-
-
-_TIME_BITS = 44
-_LATEST = (1 << _TIME_BITS) - 1
+    def _source_hours(self, held: revisions.Revisions, revision: NDArray, first_hour: NDArray) -> NDArray:
+        """For each piece, and each column that has a bit for each hour: how many are set, over all sources."""
+        asked = (held.rows[:, KINDS] & self._kinds) != 0
+        rows, owner = held.rows[asked], held.owner[asked]
+        # A source counts once, however many rows it has.
+        first = np.flatnonzero(np.diff(owner << 32 | rows[:, SOURCE], prepend=-1))
+        if len(first) < len(rows):
+            rows, owner = np.bitwise_or.reduceat(rows, first), owner[first]
+        low, high = (np.searchsorted(owner, revision, side) for side in ("left", "right"))
+        ends, piece = np.cumsum(high - low), np.repeat(np.arange(len(revision)), high - low)
+        one_piece = (1 << min(max(self._starts.step // HOUR, 1), 24)) - 1
+        bits = rows[np.arange(len(piece)) + (high - ends)[piece]] >> first_hour[piece, None].astype(np.int32)
+        running = np.zeros((len(piece) + 1, WIDTH), np.int32)
+        np.cumsum(np.bitwise_count(bits & one_piece), axis=0, out=running[1:])
+        return running[ends] - running[ends - (high - low)]
 
 
-def _moment_key(start: NDArray, moment: NDArray | int) -> NDArray:
-    """Sorts by day, then by moment."""
-    return (start // DAY) << _TIME_BITS | moment
+def _positions(known: NDArray, asked: NDArray) -> NDArray:
+    """Of each value asked for among those known, which are in order; -1 if it is not there."""
+    at = np.searchsorted(known, asked)
+    return np.where(np.r_[known, 0][at] == asked, at, -1)
 
 
-def _same_day(key: NDArray, other: NDArray) -> NDArray:
-    return (key >> _TIME_BITS) == (other >> _TIME_BITS)
-
-
-def _without_withdrawn(held: revisions.Revisions) -> revisions.Revisions:
-    """A row that a later revision of its day lacks was withdrawn. Revisions that then change nothing are left out."""
-    whose = np.unique(held.rows[:, SOURCE].astype(np.int64) << 32 | held.rows[:, IMPORT], return_inverse=True)[1]
-    last_revision = (np.searchsorted(held.bucket, held.bucket, "right") - 1)[held.owner]
-    # A row stays if its source and import are in every revision from its own to the day's last.
-    place = whose * len(held.bucket) + held.owner
-    present, to_come = np.unique(place), last_revision - held.owner
-    stays = np.searchsorted(present, place + to_come, "right") - np.searchsorted(present, place) == to_come + 1
-    packed = revisions.pack(held.rows[stays], held.owner[stays], np.arange(len(held.bucket)))
-    is_first = np.diff(held.bucket, prepend=0) != 0
-    kept = [at for at, rows in enumerate(packed) if rows != (b"" if is_first[at] else packed[at - 1])]
-    rows, owner = revisions.unpack([packed[at] for at in kept], WIDTH, DTYPE)
-    return revisions.Revisions(held.bucket[kept], held.batch[kept], rows, owner)
+def _day_and_holder(held: revisions.Revisions) -> NDArray:
+    """One number for each row. Ids of sources and imports fit in 23 bits."""
+    day, rows = held.start[held.owner] // DAY, held.rows.astype(np.int64)
+    return day << 46 | rows[:, SOURCE] << 23 | rows[:, IMPORT]

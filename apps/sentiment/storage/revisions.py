@@ -102,11 +102,33 @@ def corrections(series: Sequence[int] | NDArray, starts: range, batch: int, widt
     return _ordered(_in_ranges("sentiment_correction", series, starts, f"batch <= {batch:d}"), width)
 
 
-def held(buckets: NDArray, batch: Batch, width: int, dtype: str = "<i8", *, only_own: bool = False) -> Revisions:
+def days_in_force(days: NDArray, batch: NDArray, width: int, dtype: str) -> tuple[Revisions, NDArray]:
+    """Days of coverage, each in a batch of its own: the revisions, and for each day the position of its, or -1."""
+    first_day, steps = int(bucket_key(COVERAGE, clock.DAY, 0)), clock.DAY // clock.FIVE_MINUTES
+    # Both go in one integer: the batch, then 16 bits for the day's number.
+    asked = batch << 16 | (days - first_day) // steps
+    bucket = f"{first_day} + (asked.value & 65535) * {steps}"
+    found = sorted(_last_revisions(np.unique(asked), bucket, "(asked.value >> 16)", "asked.value, bucket, batch, sums"))
+    values, buckets, made = np.array([row[:3] for row in found], np.int64).reshape(-1, 3).T
+    at = np.searchsorted(values, asked)
+    held = Revisions(buckets, made, *unpack([row[3] for row in found], width, dtype))
+    return held, np.where(np.r_[values, -1][at] == asked, at, -1)
+
+
+def made_in(batch: int, buckets: NDArray, width: int, dtype: str = "<i8") -> Revisions:
+    return _ordered(_made_in(batch, buckets), width, dtype)
+
+
+def batches_of(buckets: NDArray, batch: int) -> NDArray:
+    """The batches up to one that revised any of these buckets, in order."""
+    query = f"SELECT DISTINCT batch FROM {_TABLE} WHERE {sql.among('bucket')} AND batch <= %s ORDER BY 1"
+    return np.array(sql.rows(query, [sql.integers(buckets), batch]), np.int64).reshape(-1)
+
+
+def held(buckets: NDArray, batch: Batch, width: int, dtype: str = "<i8") -> Revisions:
     """These buckets as the writer of `batch` sees them."""
-    query = f"SELECT bucket, batch, sums FROM {_TABLE} WHERE {sql.among('bucket')} AND batch = %s"
-    found = sql.rows(query, [sql.integers(buckets), batch.pk])
-    if not only_own and batch.before:
+    found = _made_in(batch.pk, buckets)
+    if batch.before:
         found += _in_force(np.setdiff1d(buckets, _numbers(found)[0]), batch.before)
     return _ordered(found, width, dtype)
 
@@ -163,6 +185,11 @@ def pack(rows: NDArray, owner: NDArray, owners: NDArray) -> list[bytes]:
     return [packed[a:b] for a, b in zip(low, high, strict=True)]
 
 
+def _made_in(batch: int, buckets: NDArray) -> list[tuple[Any, ...]]:
+    query = f"SELECT bucket, batch, sums FROM {_TABLE} WHERE {sql.among('bucket')} AND batch = %s"
+    return sql.rows(query, [sql.integers(buckets), batch])
+
+
 def _move_on(buckets: NDArray, old: int, new: int, batch: int) -> None:
     # "+ 0" keeps the planner to the index on state: by the primary key it would walk all of a bucket's revisions.
     sql.rows(
@@ -186,16 +213,17 @@ def _in_ranges(table: str, series: Any, starts: range, condition: str) -> list[t
 
 
 def _in_force(buckets: NDArray, batch: int) -> list[tuple[Any, ...]]:
-    if not len(buckets):
-        return []
-    last = f"FROM {_TABLE} WHERE bucket = asked.value AND batch <= {batch:d} ORDER BY batch DESC LIMIT 1"
+    return _last_revisions(buckets, "asked.value", f"{batch:d}", "bucket, batch, sums") if len(buckets) else []
+
+
+def _last_revisions(values: NDArray, bucket: str, batch: str, columns: str) -> list[tuple[Any, ...]]:
+    """For each value, the last revision of a bucket up to a batch. Both are SQL, in which it is `asked.value`."""
+    last = f"FROM {_TABLE} WHERE bucket = {bucket} AND batch <= {batch} ORDER BY batch DESC LIMIT 1"
     if sql.is_postgres():
         source = f"LATERAL (SELECT bucket, batch, sums {last}) found"
     else:
         source = f"{_TABLE} found WHERE found.rowid = (SELECT rowid {last})"
-    return sql.rows(
-        f"SELECT bucket, batch, sums FROM {sql.listed('asked')} CROSS JOIN {source}", [sql.integers(buckets)]
-    )
+    return sql.rows(f"SELECT {columns} FROM {sql.listed('asked')} CROSS JOIN {source}", [sql.integers(values)])
 
 
 def _numbers(found: list[tuple[Any, ...]]) -> tuple[NDArray, NDArray]:

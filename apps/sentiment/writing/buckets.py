@@ -35,7 +35,7 @@ def add_rows(batch: Batch, buckets: NDArray, rows: NDArray, *, only_own: bool = 
     keys = buckets[np.diff(buckets, prepend=-1) != 0]
     if not len(keys):
         return
-    held = revisions.held(keys, batch, sums.WIDTH, only_own=only_own)
+    held = revisions.made_in(batch.pk, keys, sums.WIDTH) if only_own else revisions.held(keys, batch, sums.WIDTH)
     if only_own:
         keys, revised = held.bucket, np.isin(buckets, held.bucket)
         buckets, rows = buckets[revised], rows[revised]
