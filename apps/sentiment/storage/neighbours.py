@@ -5,7 +5,9 @@ band, the key, the second of the day and the tiebreak, so documents with one key
 Entries are kept in pages of about a hundred: as rows they would take twenty times as long to write.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,8 @@ _AUTHORS = copies.BANDS
 _PAGE, _FULL_PAGE = 90, 120
 """Entries. A full page stays under the 2 kB at which PostgreSQL would move it out of its row."""
 _PAGES_AT_ONCE = 5_000
+_ENTRY = Struct("<qq")
+_HOLDING = "low <= asked.value ORDER BY low DESC"
 _TABLE = "sentiment_indexpage"
 _COLUMNS = ("day", "batch", "low", "entries")
 
@@ -45,9 +49,9 @@ def builders(days: Sequence[int] | NDArray, batch: int) -> dict[int, int]:
 
 def pages(day: int, batch: int, documents: NDArray) -> Iterator[list[tuple[Any, ...]]]:
     """A whole index of these documents, which are the market's mentions of one day, in steps for `insert`."""
-    ids, rows = documents["document_id"], []
+    rows = []
     for band, places in reversed(list(enumerate(_places(documents)))):
-        if len(entries := _sorted(np.c_[places, ids][places >= 0])) or not band:
+        if len(entries := _sorted(_entries_of(documents, [places]))) or not band:
             rows += [(day, batch, *page) for page in reversed(_split(entries, int(entries[0, 0]) if band else 0))]
         while len(rows) > _PAGES_AT_ONCE:
             yield rows[:_PAGES_AT_ONCE]
@@ -81,36 +85,33 @@ class Index:
 
     def add(self, documents: NDArray) -> None:
         """Enter these documents, unless they are there already."""
-        places = np.concatenate(_places(documents))
-        new = np.c_[places, np.tile(documents["document_id"], len(places) // len(documents))][places >= 0]
-        held = self._read("low <= asked.value ORDER BY low DESC", new[:, 0])
-        lows = np.array(sorted(held), np.int64)
-        entries = _sorted(np.concatenate([_unpack([held[low] for low in lows.tolist()]), new]))
-        entries = entries[np.r_[True, (entries[1:] != entries[:-1]).any(axis=1)]]
-        edges = [*np.searchsorted(entries[:, 0], lows).tolist(), len(entries)]
+        new = _sorted(_entries_of(documents, _places(documents)))
+        self._read(_HOLDING, new[:, 0])
+        lows = sorted(self._pages)
         written: dict[int, bytes] = {}
-        for at, low in enumerate(lows.tolist()):
-            own = entries[edges[at] : edges[at + 1]]
-            written.update(_split(own, low) if len(own) > _FULL_PAGE else [(low, own.tobytes())])
+        for at, (place, pk) in zip((np.searchsorted(lows, new[:, 0], "right") - 1).tolist(), new.tolist(), strict=True):
+            page = written.get(lows[at]) or self._pages[lows[at]]
+            offset, entry = _offset(page, place, pk), _ENTRY.pack(place, pk)
+            if page[offset : offset + _ENTRY.size] != entry:
+                written[lows[at]] = page[:offset] + entry + page[offset:]
+        for low in [low for low, page in written.items() if len(page) > _FULL_PAGE * _ENTRY.size]:
+            written.update(_split(_unpack([written[low]]), low))
         self._pages |= written
-        rows = [(self._day, self._builder, low, page) for low, page in written.items() if page != held.get(low)]
-        sql.upsert(_TABLE, _COLUMNS, rows, key=_COLUMNS[:3])
+        sql.upsert(_TABLE, _COLUMNS, [(self._day, self._builder, *page) for page in written.items()], key=_COLUMNS[:3])
 
     def before(self, documents: NDArray) -> NDArray:
         """Ids of the documents with which these, which are in the index, are compared to see if they are copies."""
-        entries, at = self._around(documents, after=False)
-        return np.unique(entries[at - 1, 1][_same_key(entries, at - 1, at)])
+        _, earlier, _ = self._neighbours(documents, later=False)
+        return np.unique(earlier[earlier > 0])
 
     def after(self, documents: NDArray) -> tuple[NDArray, NDArray]:
         """Pairs of ids: a later document, and one that it is compared with only with these or only without them."""
-        entries, at = self._around(documents, after=True)
-        is_other = ~np.isin(entries[:, 1], documents["document_id"])
-        at = at[_same_key(entries, at, at + 1)]
-        at = at[is_other[at + 1]]
-        last_other = np.maximum.accumulate(np.where(is_other, np.arange(len(entries)), -1))[at]
-        was_compared = _same_key(entries, last_other, at)
-        later = entries[at + 1, 1]
-        return np.r_[later, later[was_compared]], np.r_[entries[at, 1], entries[last_other[was_compared], 1]]
+        own, earlier, later = self._neighbours(documents, later=True)
+        # Several of these may follow each other. Without them, the one after would be compared with the one before.
+        first_of_run = np.maximum.accumulate(np.arange(len(own)) * ~np.isin(earlier, own))
+        last_of_run = (later > 0) & ~np.isin(later, own)
+        later, other = np.tile(later[last_of_run], 2), np.r_[own[last_of_run], earlier[first_of_run][last_of_run]]
+        return later[other > 0], other[other > 0]
 
     def by_authors_of(self, documents: NDArray) -> NDArray:
         """Ids of all the day's documents by the authors of these, and by any whose hash begins alike."""
@@ -126,33 +127,38 @@ class Index:
         entries = _unpack([page for (page,) in found])
         return np.unique(entries[np.isin(entries[:, 0] >> _TIME_BITS, keys), 1])
 
-    def _around(self, documents: NDArray, *, after: bool) -> tuple[NDArray, NDArray]:
-        """Entries in order, among them those beside these documents' in each band, and the positions of theirs."""
-        places = np.concatenate(_places(documents)[:_AUTHORS])
-        entries = self._entries()
-        self._read("low <= asked.value ORDER BY low DESC", places[~np.isin(places, entries[:, 0])])
+    def _neighbours(self, documents: NDArray, *, later: bool) -> tuple[NDArray, NDArray, NDArray]:
+        """For these documents' entries in the bands, in order: ids, and those before and after with the key, or 0."""
+        own = _sorted(_entries_of(documents, _places(documents)[:_AUTHORS]))
+        places = own[:, 0]
+        self._read(_HOLDING, places[self._last_places(places) < places])
         # Only an entry at the edge of its page has a neighbour in another.
-        self._read("low < asked.value ORDER BY low DESC", np.intersect1d(places, list(self._pages)))
-        if after:
-            last = _unpack([page[-16:] for page in self._pages.values()])[:, 0]
-            self._read("low > asked.value ORDER BY low", np.intersect1d(places, last))
-        entries = self._entries()
-        own = np.flatnonzero(np.isin(entries[:, 1], documents["document_id"]))
-        return entries, own[np.isin(entries[own, 0], places)]
+        self._read("low < asked.value ORDER BY low DESC", places[np.isin(places, list(self._pages))])
+        if later:
+            self._read("low > asked.value ORDER BY low", places[self._last_places(places) == places])
+        # A pair of zeros at either end stands for no neighbour.
+        entries = _unpack([bytes(_ENTRY.size), *(self._pages[low] for low in sorted(self._pages)), bytes(_ENTRY.size)])
+        at = np.searchsorted(entries[1:-1, 0], places) + 1
+        while (tied := entries[at, 1] != own[:, 1]).any():
+            at += tied
+        before, after = (entries[beside] for beside in (at - 1, at + 1))
+        keys = places >> _TIME_BITS
+        return own[:, 1], *(side[:, 1] * ((side[:, 0] >> _TIME_BITS) == keys) for side in (before, after))
 
-    def _entries(self) -> NDArray:
-        return _unpack([self._pages[low] for low in sorted(self._pages)])
+    def _last_places(self, places: NDArray) -> NDArray:
+        """For each place, the last in the nearest page at or below it that has been read; -1 if there is none."""
+        lows = sorted(self._pages)
+        last = _unpack([self._pages[low][-_ENTRY.size :] or bytes(_ENTRY.size) for low in lows])[:, 0]
+        return np.r_[-1, last][np.searchsorted(lows, places, "right")]
 
-    def _read(self, choice: str, places: NDArray) -> dict[int, bytes]:
+    def _read(self, choice: str, places: NDArray) -> None:
         if not len(places):
-            return {}
+            return
         chosen = f"SELECT (SELECT low FROM {_TABLE} WHERE {self._these} AND {choice} LIMIT 1)"
         chosen += f" FROM {sql.listed('asked')}"
         among = f"= ANY(ARRAY({chosen}))" if sql.is_postgres() else f"IN ({chosen})"
         query = f"SELECT low, entries FROM {_TABLE} WHERE {self._these} AND low {among}"
-        found = dict(sql.rows(query, [sql.integers(places)]))
-        self._pages |= found
-        return found
+        self._pages.update(sql.rows(query, [sql.integers(places)]))
 
 
 def _places(documents: NDArray) -> list[NDArray]:
@@ -168,14 +174,23 @@ def _author_keys(documents: NDArray) -> NDArray:
     return _AUTHORS << copies.KEY_BITS | top_bits
 
 
-def _same_key(entries: NDArray, one: NDArray, other: NDArray) -> NDArray:
-    inside = (one >= 0) & (other < len(entries))
-    keys = entries[:, 0] >> _TIME_BITS
-    return inside & (keys[one * inside] == keys[other * inside])
+def _entries_of(documents: NDArray, bands: list[NDArray]) -> NDArray:
+    entries = np.c_[np.concatenate(bands), np.tile(documents["document_id"], len(bands))]
+    return entries[entries[:, 0] >= 0]
+
+
+def _offset(page: bytes, place: int, pk: int) -> int:
+    """Where in a page this entry belongs, in bytes."""
+    numbers = memoryview(page).cast("q")
+    places, ids = numbers[::2], numbers[1::2]
+    at = bisect_left(places, place)
+    while at < len(places) and places[at] == place and ids[at] < pk:
+        at += 1
+    return at * _ENTRY.size
 
 
 def _sorted(entries: NDArray) -> NDArray:
-    entries = entries[np.argsort(entries[:, 0])]
+    entries = entries.take(np.argsort(entries[:, 0]), axis=0)
     # Few entries share a place, so only those are sorted by id as well.
     same = np.flatnonzero(entries[1:, 0] == entries[:-1, 0])
     tied = np.union1d(same, same + 1)
@@ -188,7 +203,7 @@ def _split(entries: NDArray, low: int) -> list[tuple[int, bytes]]:
     later = np.unique(np.searchsorted(entries[:, 0], entries[_PAGE::_PAGE, 0]))
     edges = [0, *later[later > 0].tolist(), len(entries)]
     lows, packed = [low, *entries[edges[1:-1], 0].tolist()], entries.tobytes()
-    return [(one, packed[edges[at] * 16 : edges[at + 1] * 16]) for at, one in enumerate(lows)]
+    return [(one, packed[edges[at] * _ENTRY.size : edges[at + 1] * _ENTRY.size]) for at, one in enumerate(lows)]
 
 
 def _unpack(packed: Sequence[bytes]) -> NDArray:
