@@ -48,7 +48,7 @@ def parse_query(q: str) -> Query:
     if unwanted and not groups:
         raise Invalid("Give a word to look for, besides those to leave out.", field="q")
 
-    required = []
+    required: list[Alternatives] = []
     for group in groups:
         if len(group) == 1 and group[0]["bare"]:
             required += [[phrase] for phrase in _loose(_phrase(group[0]))]

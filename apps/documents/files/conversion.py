@@ -167,7 +167,7 @@ def _cleaned(row: dict[str, Any], written: tuple[str, str], title: str, text: st
     seen_title = as_seen(written[0]) if title and may_be_unclean(written[0]) else None
     seen_text = as_seen(written[1].strip() or summary) if text and not row.get("_markup") else None
     if seen_text == "" and summary:  # the vendor kept the text back
-        seen_text = as_seen(summary) or (summary.strip() if as_seen(summary) is None else "")
+        seen_text = summary if (seen_summary := as_seen(summary)) is None else seen_summary
     seen = title if seen_title is None else seen_title, text if seen_text is None else seen_text
     return *seen, "" if seen == (title, text) else title if title == text else f"{title} {text}"
 

@@ -36,7 +36,7 @@ def read_documents(
     dates = table.dates("published_at", "date", "clock", zone=timezone, order=date_order)
     record = Converter(dates, kind=kind or "").record
     for item in table.rows(progress):
-        if type(item) is BadRow:
+        if isinstance(item, BadRow):
             yield item
             continue
         try:
