@@ -166,6 +166,10 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [("uplot", Path(str(distribution("uplot-python").locate_file("uplot/static"))))]
 WHITENOISE_USE_FINDERS = True
 LOGIN_URL = "/login/"
+CSRF_FAILURE_VIEW = "apps.dashboard.views.account.csrf_failure"
+# A browser shares cookies among a host's ports, and the demo often runs beside a real installation.
+COOKIE_PREFIX = "demo_" if DEMO else ""
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = f"{COOKIE_PREFIX}sessionid", f"{COOKIE_PREFIX}csrftoken"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

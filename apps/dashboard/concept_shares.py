@@ -3,20 +3,20 @@
 from typing import NamedTuple
 
 from apps.concepts import series, versions
+from apps.insights.periods import Period
 
 
-class Theme(NamedTuple):
+class ConceptShare(NamedTuple):
     name: str
     description: str
     share: float
 
 
-def themes(coin_id: int, starts: range) -> list[Theme]:
+def concept_shares(coin_id: int, period: Period) -> list[ConceptShare]:
     """Largest first. A concept that has read none of these documents yet is left out."""
-    whole = range(starts.start, starts.stop, starts.stop - starts.start)
     found = []
     for version in versions.served().values():
-        total = series.totals(version, coin_id, whole)
+        total, concept = series.totals(version, coin_id, range(*period, period.length)), version.concept
         if total.volume[0]:
-            found.append(Theme(version.concept.name, version.concept.description, total.matches[0] / total.volume[0]))
-    return sorted(found, key=lambda theme: -theme.share)
+            found.append(ConceptShare(concept.name, concept.description, total.matches[0] / total.volume[0]))
+    return sorted(found, key=lambda one: -one.share)

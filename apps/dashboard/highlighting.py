@@ -29,9 +29,9 @@ def pieces(text: str, terms: Sequence[Term], start: int = 0, end: int | None = N
     yield Piece(text[start:end])
 
 
-def cards(rows: Sequence[DocumentRow]) -> list[dict[str, Any]]:
-    """Documents as pages show them: their opening, marked. Those that come without `terms` are explained here."""
-    explained = key_words.explain([row["id"] for row in rows if "terms" not in row])
+def cards(rows: Sequence[DocumentRow], coin: str | None = None) -> list[dict[str, Any]]:
+    """Documents as pages show them: their opening, marked for what it says of `coin`, unless they bring `terms`."""
+    explained = key_words.explain([row["id"] for row in rows if "terms" not in row], coin)
     credits = dict(Source.objects.filter(name__in={row["source"] for row in rows}).values_list("name", "credit"))
     found = []
     for row in rows:
@@ -43,6 +43,8 @@ def cards(rows: Sequence[DocumentRow]) -> list[dict[str, Any]]:
         found.append(
             {
                 **row,
+                **next((own for own in row["coins"] if own["symbol"] == coin), {}),
+                "coins": sorted(row["coins"], key=lambda own: own["symbol"] != coin),
                 "heading": list(pieces(shown, terms, 0, heading)) if title else [],
                 "body": list(pieces(shown, terms, heading + bool(title))) if len(shown) > heading else [],
                 "cut": len(shown) < len(full_text(title, text)),

@@ -1,19 +1,23 @@
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from apps.dashboard import views
+from apps.dashboard.views import account, coins, market, stories, texts
 
 app_name = "dashboard"
 urlpatterns = [
-    path("", views.overview, name="overview"),
-    path("watch/", views.watch, name="watch"),
-    path("coins/<str:symbol>/", views.coin, name="coin"),
-    path("coins/<str:symbol>/drivers/", views.coin_drivers, name="drivers"),
-    path("trending/", views.trends, name="trending"),
-    path("trending/brief/", views.trends, {"brief": True}, name="trends"),
-    path("search/", views.search, name="search"),
-    path("try/", views.try_text, name="try"),
-    path("sources/", views.sources, name="sources"),
-    path("login/", LoginView.as_view(template_name="dashboard/login.html", next_page="/"), name="login"),
-    path("logout/", LogoutView.as_view(next_page="/login/"), name="logout"),
+    path("", market.overview, name="overview"),
+    path("version/", market.version, name="version"),
+    path("watch/", market.watch, name="watch"),
+    path("coins/<str:symbol>/", coins.coin, name="coin"),
+    path("coins/<str:symbol>/drivers/", coins.coin_drivers, name="drivers"),
+    path("stories/", stories.stories, name="stories"),
+    path("stories/<int:pk>/", stories.story, name="story"),
+    path("trending/", market.trends, name="trending"),
+    path("trending/brief/", market.trends, {"brief": True}, name="trends"),
+    path("search/", texts.search, name="search"),
+    path("try/", texts.try_text, name="try"),
+    path("sources/", market.sources, name="sources"),
+    path("login/", account.login, name="login"),
+    path("logout/", account.logout, name="logout"),
+    path("password/", account.change_password, name="password"),
+    path("password/changed/", account.password_changed, name="password_changed"),
 ]

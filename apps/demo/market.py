@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from apps.core import clock
 from apps.core.clock import DAY, HOUR
+from apps.demo import stories
 from apps.markets.candles import Bar
 
 PRICES = {"BTC": 64_000, "ETH": 3_100, "SOL": 145, "XRP": 0.58, "DOGE": 0.14, "ADA": 0.45, "LINK": 14, "AVAX": 32}
@@ -16,13 +17,15 @@ _HOURLY_SWING = np.array([4.5, 6, 8, 7, 9, 7.5, 8, 8.5]) / 1000
 
 
 class Market:
-    """Hourly prices that wander with clustered volatility, and a mood that follows them. It foretells no direction."""
+    """Hourly prices that wander and jump on news, and a mood that follows them. It foretells no direction."""
 
     def __init__(self, first_run: int, now: int) -> None:
         self.start = first_run // DAY * DAY - DAYS_BEFORE * DAY
         days, coins = (max(now, first_run) - self.start) // DAY + 1, len(PRICES)
         unrest = np.exp(0.4 * _smoothed(_noise(0, days, 1), keep=0.93)).repeat(24, axis=0)
         shocks = 0.7 * _noise(1, days * 24, 1) + 0.7 * _noise(2, days * 24, coins)
+        for story in stories.between(first_run, self.start, self.start + days * DAY):
+            shocks[self._hour(story.start), list(PRICES).index(story.symbol)] += story.impact
         swing = unrest * _HOURLY_SWING
         level = np.cumsum(shocks * swing, axis=0)
         self._close = np.exp(level - level[DAYS_BEFORE * 24]) * list(PRICES.values())

@@ -10,7 +10,7 @@ from apps.concepts import updating
 from apps.core import clock, locks
 from apps.core.clock import DAY, HOUR
 from apps.core.errors import Forbidden
-from apps.demo import chatter
+from apps.demo import stories, texts
 from apps.demo.market import PRICES, Market
 from apps.demo.models import Simulation
 from apps.demo.track_record import replay
@@ -44,7 +44,7 @@ def simulate(report: Callable[[str], None] = lambda _: None) -> None:
             _store_market(market, progress.done_until, now)
         report("Simulating news and posts")
         _store_documents(
-            market, first_run, min(max(progress.done_until, now // DAY * DAY - chatter.DAYS_BEFORE * DAY), now), now
+            market, first_run, min(max(progress.done_until, now // DAY * DAY - stories.DAYS_BEFORE * DAY), now), now
         )
         publishing.catch_up(report)
         grouping.catch_up()
@@ -71,11 +71,11 @@ def _store_market(market: Market, since: int, now: int) -> None:
 
 
 def _store_documents(market: Market, first_run: int, since: int, now: int) -> None:
-    records = list(chatter.records(market, first_run, since, now))
+    records = list(texts.records(market, first_run, since, now))
     span = Span(clock.from_epoch(since), clock.from_epoch(now))
-    for kind in chatter.KINDS:
-        source = Source.objects.get_or_create(name=f"{NAME}-{kind}", defaults={"kind": kind, "credit": CREDIT})[0]
-        intake.store(source, [record for record in records if record.kind == kind], spans=[span])
+    for name, kind in texts.SOURCES.items():
+        source = Source.objects.get_or_create(name=f"{NAME}-{name}", defaults={"kind": kind, "credit": CREDIT})[0]
+        intake.store(source, [record for own, record in records if own == name], spans=[span])
         sources.note_success(source)
 
 

@@ -89,7 +89,7 @@ def drivers(
     stand_ins = _stand_ins(parts * (total.weight / max(weights.sum(), 1) if sample.stride > 1 else 1))
     listed = {int(ids[at]): float(parts[at]) for at in _largest(parts, limit)}
     read = {int(ids[at]): float(stand_ins[at]) for at in np.flatnonzero(stand_ins)}
-    explained = key_words.explain(list(listed | read))
+    explained = key_words.explain(list(listed | read), symbol)
     documents = [
         DrivingDocument(
             **row,

@@ -25,8 +25,8 @@ def opening(title: str, text: str) -> str:
     return whole if len(whole) <= OPENING else whole[: OPENING + 1].rsplit(" ", 1)[0][:OPENING]
 
 
-def explain(ids: Sequence[int]) -> dict[int, tuple[str, list[Term]]]:
-    """Each document's opening and its terms, read as the series read it. Erased and unshared texts are left out."""
+def explain(ids: Sequence[int], about: str | None = None) -> dict[int, tuple[str, list[Term]]]:
+    """Each document's opening and its terms, toward the coin `about` if it names it. Hidden texts are left out."""
     rows = reading.fields(ids, "kind", "implied_coin", *SHOWN_TEXT)
     found = [(pk, kind, coin, text) for pk, kind, coin, *parts in rows if (text := opening(*parts))]
     if not found or (edition := editions.published()) is None:
@@ -34,7 +34,7 @@ def explain(ids: Sequence[int]) -> dict[int, tuple[str, list[Term]]]:
     symbols = {symbol for _, symbol, *_ in edition.coins}
     pks, kinds, coins, texts = zip(*found, strict=True)
     read = editions.reader_for(edition).read(
-        texts, kinds=kinds, implied=[coin if coin in symbols else None for coin in coins], explain=True
+        texts, kinds=kinds, implied=[coin if coin in symbols else None for coin in coins], explain=True, about=about
     )
     # A word such as "not" drives a score, but alone tells no one what moved the market.
     return {

@@ -21,14 +21,21 @@ _TURNING = NEGATIONS | {"up", "above", "below", "under", "over", "off"}
 
 
 def explain(
-    scorer: Scorer, passage: Passage, overrides: Sequence[tuple[Match, float]], coins: Sequence[Mention]
+    scorer: Scorer,
+    passage: Passage,
+    overrides: Sequence[tuple[Match, float]],
+    coins: Sequence[Mention],
+    is_target: bool = False,
 ) -> list[dict[str, Any]]:
-    """Terms by falling weight. `overrides` are the matches hidden in the passage, each with its weight."""
+    """Terms by falling weight. `overrides` are the matches hidden in the passage, each with its weight.
+
+    With `is_target`, they explain the score toward the passage's marked coin.
+    """
     text, tokens = passage
     where = spans(text)
     found = [(match.start, match.end, weight) for match, weight in overrides if weight]
     if tokens:
-        own = _weigh(scorer, passage, where, {i for coin in coins for i in range(coin.start, coin.end)})
+        own = _weigh(scorer, passage, where, {i for coin in coins for i in range(coin.start, coin.end)}, is_target)
         floor = max(0.02, 0.15 * max((abs(weight) for _, _, weight in own), default=0))
         found += [term for term in own if abs(term[2]) >= floor]
     found.sort(key=lambda term: -abs(term[2]))
@@ -40,7 +47,7 @@ def explain(
 
 
 def _weigh(
-    scorer: Scorer, passage: Passage, where: list[tuple[int, int]], names: set[int]
+    scorer: Scorer, passage: Passage, where: list[tuple[int, int]], names: set[int], is_target: bool
 ) -> list[tuple[int, int, float]]:
     text, tokens = passage
 
@@ -48,8 +55,12 @@ def _weigh(
         rest = text[where[start][0] : where[first][0]] + " " + text[where[last - 1][1] : where[end - 1][1]]
         return Passage(rest, tokens[start:first] + [HIDDEN] * (last - first) + tokens[last:end])
 
+    def predict(passages: list[Passage]) -> np.ndarray:
+        found = scorer.predict(passages)
+        return found.target_levels if is_target and found.target_levels is not None else found.levels
+
     parts = articles.split(passage, scorer.max_tokens)
-    levels = np.asarray(scorer.predict(parts).levels, float)
+    levels = np.asarray(predict(parts), float)
     shares, scores = articles.weights(levels), scores_of(levels)
     edges = np.cumsum([0, *(len(part.tokens) for part in parts)]).tolist()
     trials = [
@@ -60,7 +71,7 @@ def _weigh(
     ]
     if not trials:
         return []
-    changed = scorer.predict([without(edges[n], edges[n + 1], first, last) for n, first, last in trials]).levels
+    changed = predict([without(edges[n], edges[n + 1], first, last) for n, first, last in trials])
     part = [n for n, _, _ in trials]
     # Near -1 and 1 a score hardly moves, so the change is taken in log-odds and scaled back.
     odds = np.arctanh(0.99 * scores[part])

@@ -102,8 +102,12 @@ class Plan:
         """What a text's `tokens` say of one of the coin entries, lined up with that entry's passage."""
         if not self.coin_is_target[entry]:
             return self._excerpt_tokens.get(self.coin_rows[entry], tokens)
-        mentions = self.mentions_in(self.coin_texts[entry])
-        clauses, _ = focus(tokens, lists(tokens, mentions))[self.coin_symbols[entry]]
+        return self.in_clauses_about(entry, tokens)
+
+    def in_clauses_about(self, entry: int, tokens: list[str]) -> list[str]:
+        """`tokens`, one for each of the text's, hidden outside the clauses about a coin entry."""
+        own, mentions = self._batch.tokens(self.coin_texts[entry]), self.mentions_in(self.coin_texts[entry])
+        clauses, _ = focus(own, lists(own, mentions))[self.coin_symbols[entry]]
         kept = [HIDDEN] * len(tokens)
         for start, end in clauses:
             kept[start:end] = tokens[start:end]

@@ -14,7 +14,7 @@ from ml.text.mentions import CoinFinder
 from ml.text.overrides import Match, OverrideFinder, hide, steer
 from ml.text.plans import Plan
 from ml.text.readings import Readings
-from ml.text.scorers import DEFAULT_SCORER, Passage, Prediction, Scorer, classes_of, load_scorer, scores_of
+from ml.text.scorers import DEFAULT_SCORER, HIDDEN, Passage, Prediction, Scorer, classes_of, load_scorer, scores_of
 
 __all__ = ["Reader", "Readings"]
 
@@ -45,10 +45,12 @@ class Reader:
         implied: Sequence[str | None] | None = None,
         contexts: Sequence[str] | None = None,
         explain: bool = False,
+        about: str | None = None,
     ) -> Readings:
         """A document is its title, a line break and its text. `implied` is the coin of a text that names none.
 
         A context is "crypto", the default, or "general" for a text from a network on any subject.
+        With `about`, a text that names that coin is explained by what it says of the coin.
         """
         count = len(texts)
         batch = tokenise(texts)
@@ -86,11 +88,16 @@ class Reader:
             mention_label=labels[count:],
         )
         if explain:
+            entries = {
+                int(plan.coin_texts[entry]): entry for entry, symbol in enumerate(plan.coin_symbols) if symbol == about
+            }
             readings.explanations = []
             for text in range(count):
-                matches = overridden[text].matches if text in overridden else []
-                moved = float(scores[text]) - scores_without_overrides[text] if matches else 0.0
-                readings.explanations.append(self._explain(plan, text, matches, moved))
+                entry = entries.get(text)
+                answer = count + entry if entry is not None and plan.coin_is_target[entry] else text
+                matches = overridden[answer].matches if answer in overridden else []
+                moved = float(scores[answer]) - scores_without_overrides[answer] if matches else 0.0
+                readings.explanations.append(self._explain(plan, text, entry, matches, moved))
         return readings
 
     def _find_overrides(
@@ -153,15 +160,23 @@ class Reader:
         events = np.zeros(len(languages), np.intp) if second.events is None else second.events
         return (second.spam if spam is None else spam) >= 0.5, events * _is_read(default, languages)
 
-    def _explain(self, plan: Plan, text: int, matches: list[Match], moved: float) -> dict[str, Any]:
-        """The overrides share what they `moved` the score by; where they cancel out, each is weighed by its valence."""
-        source, tokens = plan.passage(plan.text_rows[text])
+    def _explain(self, plan: Plan, text: int, entry: int | None, matches: list[Match], moved: float) -> dict[str, Any]:
+        """Of the whole text, or of one coin entry.
+
+        The overrides share what they `moved` the score by; where they cancel out, each is weighed by its valence.
+        """
+        is_target = entry is not None and bool(plan.coin_is_target[entry])
+        source, tokens = plan.passage(plan.coin_rows[entry] if is_target else plan.text_rows[text])
+        if entry is not None and not is_target and plan.coin_rows[entry] != plan.text_rows[text]:
+            # The coin was scored on its clauses alone.
+            tokens = plan.in_clauses_about(entry, tokens)
+            matches = [match for match in matches if tokens[match.start] != HIDDEN]
         net_push = abs(sum(match.push for match in matches))
         unit = abs(moved) / net_push if net_push >= 0.5 else 0.25
         weighed = [(match, max(-1.0, min(1.0, match.push * unit))) for match in matches]
         passage = Passage(source, hide(tokens, _without_valence(matches)))
         explanation: dict[str, Any] = {
-            "terms": explanations.explain(self.scorer, passage, weighed, plan.mentions_in(text))
+            "terms": explanations.explain(self.scorer, passage, weighed, plan.mentions_in(text), is_target)
         }
         if (tree := self.scorer.tree(source)) is not None:
             explanation["tree"] = tree

@@ -3,7 +3,7 @@ from django.core.management import call_command
 
 from apps.core import clock
 from apps.core.errors import Forbidden
-from apps.demo import chatter, market, simulation
+from apps.demo import market, simulation, stories, texts
 from apps.documents.models import Document
 from apps.forecasts.models import Forecast
 from apps.markets.models import Candle
@@ -19,8 +19,8 @@ def test_simulated_data_is_refused_outside_the_demo(db):
 def test_a_later_run_tells_the_same_past():
     first_run = 1_700_000_000
     runs = [(market.Market(first_run, now), now) for now in (first_run, first_run + 3 * clock.DAY)]
-    early, late = (list(chatter.records(one, first_run, first_run - clock.DAY, now)) for one, now in runs)
-    assert early and early == [record for record in late if clock.epoch(record.published_at) < first_run]
+    early, late = (list(texts.records(one, first_run, first_run - clock.DAY, now)) for one, now in runs)
+    assert early and early == [one for one in late if clock.epoch(one[1].published_at) < first_run]
     early, late = (one.bars("BTC", 0, clock.DAY) for one, _ in runs)
     assert early == late[:-3]
 
@@ -28,7 +28,7 @@ def test_a_later_run_tells_the_same_past():
 @pytest.mark.slow
 def test_the_demo_shows_everything_and_a_second_run_doubles_nothing(api, admin_client, settings, monkeypatch, travel):
     settings.DEMO = True
-    monkeypatch.setattr(chatter, "DAYS_BEFORE", 6)
+    monkeypatch.setattr(stories, "DAYS_BEFORE", 6)
     monkeypatch.setattr(simulation, "FORECAST_DAYS", 5)
     monkeypatch.setattr(market, "DAYS_BEFORE", 400)
     monkeypatch.setattr(simulation, "_HOURLY_CANDLES", 2 * clock.DAY)
@@ -41,9 +41,12 @@ def test_the_demo_shows_everything_and_a_second_run_doubles_nothing(api, admin_c
     assert any(row["matches"] for row in api.results("concepts/security/series", coins="SOL"))
     assert api.results("spreads")
     page = admin_client.get("/coins/SOL/")
-    assert list(page.context["chart"]["kinds"]) == list(chatter.KINDS)
+    assert list(page.context["chart"]["kinds"]) == ["news", "reddit", "bluesky"]
     assert len(page.context["chart"]["bands"]) == 6
-    assert all(words in page.text for words in ("Simulated data", "too few to judge", "Security", "9 times in 10"))
+    assert all(words in page.text for words in ("Simulated data", "this is a backtest", "Security", "90% range"))
+    hack = admin_client.get("/").context["stories"][0]
+    assert ("hacked" in hack["title"], hack["sources"] >= 6, hack in page.context["markers"]) == (True, True, True)
+    assert admin_client.get(f"/stories/{hack['id']}/").context["price_change"] < -0.03
 
     counts = [model.objects.count() for model in (Document, Candle, Forecast)]
     travel("2025-06-10T12:30")

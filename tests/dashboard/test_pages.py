@@ -1,4 +1,5 @@
 from datetime import timedelta
+from urllib.parse import urljoin
 
 import pytest
 from django.contrib.auth.models import Group, Permission, User
@@ -6,21 +7,26 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
 
 from apps.core import clock
-from apps.dashboard import highlighting, outlook
+from apps.dashboard import highlighting
 from apps.dashboard.templatetags import figures
 from apps.documents.models import Source
 from apps.lexicon.seed import EDITORS
 from apps.markets import indicators
 from tests.support.documents import filler, publish, record
 
-DRIVERS = "/coins/BTC/drivers/?from=2024-03-05&to=2024-03-06"
+DRIVERS = "/coins/BTC/drivers/?period=2024-03-05"
 PAGES = [
     "/",
     "/coins/btc/",
     "/coins/MARKET/?range=All",
     DRIVERS,
+    "/?period=hour&sort=-mean",
+    "/coins/BTC/?period=2024-W10&range=1y",
+    "/version/",
+    "/stories/",
     "/trending/",
     "/trending/brief/",
     "/search/",
@@ -30,7 +36,7 @@ PAGES = [
 
 
 def test_every_page_needs_a_login(client, db):
-    for path in [*PAGES, "/watch/"]:
+    for path in [*PAGES, "/watch/", "/stories/1/", "/password/"]:
         assert client.get(path)["Location"].startswith("/login/?next=")
 
 
@@ -53,14 +59,14 @@ def test_a_new_installation_says_what_to_do(admin_client):
 
 def test_old_history_is_shown_at_its_last_day_with_the_apis_figures(admin_client, api, week):
     reply = admin_client.get("/")
-    assert "this shows 2024-03-07" in reply.text
-    bitcoin = reply.context["watched"][0]
-    assert (bitcoin["symbol"], bitcoin["price"], bitcoin["price_change"]) == ("BTC", 66_000, pytest.approx(1 / 65))
+    assert "this shows 7 Mar 2024" in reply.text
+    bitcoin = reply.context["tables"].page[0]
+    assert (bitcoin["symbol"], bitcoin["price"], bitcoin["price_change"]) == ("BTC", 66_000, round(1 / 65, 6))
 
     rows = api.results("sentiment", coins="BTC", from_="2024-03-01", to="2024-03-08")
-    earlier = admin_client.get("/?day=2024-03-05").context["watched"][0]
-    assert (earlier["mean"], earlier["change"]) == (rows[4]["mean"], rows[4]["mean"] - rows[3]["mean"])
-    assert admin_client.get("/?day=2024-03-03").context["market"].volume is None
+    earlier = admin_client.get("/?period=2024-03-05").context["tables"].page[0]
+    assert (earlier["mean"], earlier["change"]) == (rows[4]["mean"], pytest.approx(rows[4]["mean"] - rows[3]["mean"]))
+    assert admin_client.get("/?period=2024-03-03").context["market"].volume is None
 
     chart = admin_client.get("/coins/BTC/?range=30d").context["chart"]
     for name in ("mean", "volume", "close"):
@@ -82,6 +88,8 @@ def test_the_number_of_queries_does_not_grow_with_documents(admin_client, week):
                 assert admin_client.get(path).status_code == 200
             yield path, len(queries)
 
+    # Enough for a second page of results, which are then counted.
+    publish(*(record(f"Solana soars {filler(100 + n)}", "2024-03-04T11:00") for n in range(1, 4)))
     before = dict(counts())
     publish(*(record(f"Bitcoin soars {filler(n)}", f"2024-03-0{4 + n % 4}T11:00") for n in range(40)))
     assert [path for path, count in counts() if count > before[path]] == []
@@ -148,7 +156,10 @@ def test_sources_that_offline_mode_holds_back_are_not_called_failing(admin_clien
     [
         ("/coins/NOPE/", 404, "Unknown coin"),
         ("/coins/BTC/?range=2y", 400, "The range must be"),
-        ("/?day=soon", 400, "ISO 8601"),
+        ("/?period=soon", 400, "ISO 8601"),
+        ("/?sort=luck", 400, "valid choice"),
+        ("/stories/7/", 404, "no such story"),
+        ("/search/?coin=bitcoin", 400, "BTC"),
         ("/search/?start=2024-03-06&end=2024-03-05", 400, "must not be later"),
         ("/search/?cursor=x", 400, "not a cursor"),
     ],
@@ -159,19 +170,47 @@ def test_bad_addresses_are_explained(admin_client, path, status, message):
     assert message in reply.text
 
 
-def test_watching_returns_only_to_this_site(admin_client):
-    assert admin_client.post("/watch/", {"symbol": "eth", "next": "//example.invalid/"})["Location"] == "/"
-    assert [row["symbol"] for row in admin_client.get("/").context["watched"]] == ["ETH"]
+@pytest.mark.parametrize("scorer", ["lexicon", "vader", "neural"])
+def test_marked_words_and_scores_follow_the_coin(admin_client, settings, scorer):
+    settings.SCORER = scorer
+    publish(record("Solana wins great praise while Bitcoin suffers a terrible crash"))
+
+    def strongest(reply):
+        marks = [piece for piece in reply.context["card"]["body"] if piece.weight]
+        return max(marks, key=lambda piece: abs(piece.weight)).text
+
+    for coin, words in {"BTC": "suffers terrible crash", "SOL": "wins great praise"}.items():
+        found = admin_client.get(f"/search/?coin={coin}")
+        assert strongest(found) in words
+        assert (found.context["card"]["score"] > 0) == (coin == "SOL")
+        assert strongest(admin_client.get(f"/coins/{coin}/drivers/?period=2024-03-05")) in words
 
 
-@pytest.mark.parametrize(
-    ("verdict", "days", "said"),
-    [("proven", 200, "more than luck"), ("none", 200, "no skill"), ("too_early", 12, "too few to judge")],
-)
-def test_a_track_record_claims_only_what_the_scorecard_does(verdict, days, said):
-    row = {"accuracy": 0.6, "coverage": 0.9, "days": days, "skill": {"direction": verdict, "range": verdict}}
-    words = " ".join(outlook.describe(row))
-    assert [claim for claim in ("more than luck", "no skill", "too few to judge") if claim in words] == [said]
+def test_the_side_that_tells_what_happened_comes_first(admin_client, week):
+    for day, first in {"2024-03-05": "Lowered it", "2024-03-06": "Raised it"}.items():
+        assert admin_client.get(f"/coins/BTC/drivers/?period={day}").context["sides"][0]["title"] == first
+
+
+def test_search_counts_and_pages_both_ways(admin_client, monkeypatch):
+    publish(*(record(f"Bitcoin soars {filler(n)}", f"2024-03-05T10:{n:02}") for n in range(60)))
+
+    def follow(reply, rel):
+        return admin_client.get(
+            urljoin("/search/", LexborHTMLParser(reply.text).css_first(f"[rel={rel}]").attrs["href"])
+        )
+
+    def ids(reply):
+        return [card["id"] for card in reply.context["cards"]]
+
+    first = admin_client.get("/search/?q=soars&coin=btc&period=2024-03-05")
+    second = follow(first, "next")
+    third = follow(second, "next")
+    assert all("60 documents" in reply.text for reply in (first, third))
+    assert len({*ids(first), *ids(second), *ids(third)}) == 60
+    assert (ids(follow(third, "prev")), ids(follow(second, "prev"))) == (ids(second), ids(first))
+    assert 'href="/coins/BTC/?period=2024-03-05">← Back to BTC' in third.text
+    monkeypatch.setattr("apps.dashboard.views.texts._MOST_COUNTED", 40)
+    assert "At least 40 documents" in admin_client.get("/search/").text
 
 
 @given(st.text(max_size=30), st.lists(st.tuples(st.integers(0, 30), st.integers(1, 6))))

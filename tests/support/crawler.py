@@ -2,11 +2,9 @@
 
 import re
 from collections import deque
-from datetime import UTC, datetime
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
-import orjson
 from selectolax.lexbor import LexborHTMLParser
 
 _OUT_OF_BOUNDS = re.compile(r"/static/|/api/|/graphql|.*/logout/")
@@ -107,11 +105,6 @@ def _values(parent):
 
 def _scripted(here, page):
     """The requests that only a page's script knows how to make."""
-    if chart := page.css_first("[data-drivers]"):
-        data = orjson.loads(page.css_first('script[type="application/json"]').text())
-        _, start = max(zip((volume or 0 for volume in data["volume"]), data["starts"], strict=True))
-        ends = (f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M}" for time in (start, start + data["step"]))
-        yield Request("GET", chart.attributes["data-drivers"], dict(zip(("from", "to"), ends, strict=True)))
     if here.endswith("/workbench/"):
         week = page.css_first("[data-week]")
         yield Request("GET", f"{here}status", {})

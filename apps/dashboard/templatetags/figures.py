@@ -7,11 +7,15 @@ from math import floor, log10
 from typing import Any
 
 from django import template
+from django.conf.locale import LANG_INFO
 
 from apps.core import clock
+from apps.dashboard import forms
 
 register = template.Library()
 MISSING = "–"
+
+register.filter(forms.event_name)
 
 
 @register.filter
@@ -56,7 +60,17 @@ def tone(value: float | None, least: float = 0.005) -> str:
 
 
 @register.filter
-def moment(seconds: int) -> datetime:
+def language_name(code: str) -> str:
+    return "Chinese" if code == "zh" else str(LANG_INFO.get(code, {}).get("name", code))
+
+
+@register.filter
+def language_names(codes: Sequence[str]) -> str:
+    return ", ".join(sorted(map(language_name, codes)))
+
+
+@register.filter
+def from_epoch(seconds: int) -> datetime:
     return clock.from_epoch(int(seconds))
 
 

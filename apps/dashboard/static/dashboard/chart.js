@@ -1,7 +1,9 @@
-// A coin's chart: price, sentiment and volume in panes that share one cursor. Choosing a bucket loads its drivers.
-import { load } from "./page.js";
+// A chart of price, sentiment and volume in panes that share one cursor, with stories marked above them.
+// On a coin's page, choosing a bucket makes it the page's period.
+import { load, refresh } from "./page.js";
 
 const DAY = 86400;
+const MARKER_WIDTH = 22;
 const style = getComputedStyle(document.documentElement);
 const colour = (name) => style.getPropertyValue(`--${name}`).trim();
 const numbers = (options) => new Intl.NumberFormat("en-US", options).format;
@@ -18,44 +20,73 @@ const day = dates({ day: "numeric", month: "short", year: "numeric" });
 const hour = dates({ hour: "2-digit", minute: "2-digit" });
 const shortDay = dates({ day: "numeric", month: "short" });
 const month = dates({ month: "short", year: "numeric" });
-const iso = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 16);
 
 const root = document.querySelector("#chart");
 if (root) start(JSON.parse(document.querySelector("#chart-data").textContent));
 
-function start({ starts, step, close, mean, volume, kinds, bands }) {
-  const [panes, readout] = [".panes", ".readout"].map((name) => root.querySelector(name));
+function start({ starts, step, close, mean, volume, kinds, counted, periods, bands }) {
+  const [panes, readout, markerTitle] = [".panes", ".readout", ".marker-title"].map((name) => root.querySelector(name));
   const boxes = [...root.querySelectorAll(".legend input")];
+  const bucketOf = (time) => Math.floor((time - starts[0]) / step);
+  const markers = [...root.querySelectorAll(".marker")].map((link) => ({ link, at: bucketOf(link.dataset.time) }));
   const drivers = document.querySelector("#drivers");
   const last = starts.length - 1;
-  // A forecast is for the day after the last close, which may lie past the last bucket.
-  const across = [starts[0] - step / 2, Math.max(starts[last], ...bands.map(([at]) => at)) + step / 2];
-  const asked = starts.findIndex((at) => iso(at) === new URLSearchParams(location.search).get("at"));
-  const newest = mean.findLastIndex((value) => value !== null);
-  let chosen = [asked, newest, last].find((at) => at >= 0);
-  let pointed = chosen;
+  // A bucket is drawn centred on its start.
+  const across = [starts[0] - step / 2, starts[last] + step / 2];
+  let chosen = periods.length ? [Number(root.dataset.start), Number(root.dataset.end)] : null;
+  const within = (at) => Math.min(Math.max(at, 0), last);
+  const resting = () => (chosen ? within(bucketOf(chosen[1] - 1)) : markers[0].at);
+  // A bucket's figures beside those of a period that is not that bucket would look like a contradiction.
+  const rest = () => (!chosen || (chosen[0] === starts[resting()] && chosen[1] - chosen[0] === step) ? describe(resting()) : invite());
+  let pointed = resting();
   let plots = [];
 
-  /** Fill one bucket's width of a pane, whole or between two values. */
-  function fill(plot, at, name, opacity, low, high) {
-    const [left, right] = [-0.5, 0.5].map((side) => Math.round(plot.valToPos(at + side * step, "x", true)));
+  /** Paint a pane from one time to another, whole or between two values. */
+  function paint(plot, from, to, styles, low, high) {
+    const [left, right] = [from, to].map((time) => Math.round(plot.valToPos(time - step / 2, "x", true)));
     const { top, height } = plot.bbox;
-    const [from, to] = low === undefined ? [top, top + height] : [high, low].map((y) => plot.valToPos(y, "y", true));
+    const [upper, lower] = low === undefined ? [top, top + height] : [high, low].map((y) => plot.valToPos(y, "y", true));
     plot.ctx.save();
-    Object.assign(plot.ctx, { fillStyle: colour(name), globalAlpha: opacity });
-    plot.ctx.fillRect(left, from, Math.max(right - left, 1), to - from);
+    Object.assign(plot.ctx, styles);
+    plot.ctx.fillRect(left, upper, Math.max(right - left, 1), lower - upper);
+    if (styles.strokeStyle) plot.ctx.strokeRect(left, upper, Math.max(right - left, 1), lower - upper);
     plot.ctx.restore();
   }
 
   function shadeGaps(plot) {
-    volume.forEach((count, at) => count === null && fill(plot, starts[at], "muted", 0.1));
+    const size = Math.round(6 * devicePixelRatio);
+    const tile = Object.assign(document.createElement("canvas"), { width: size, height: size }).getContext("2d");
+    tile.strokeStyle = colour("muted");
+    tile.stroke(new Path2D(`M0 ${size}L${size} 0`));
+    const hatching = { fillStyle: plot.ctx.createPattern(tile.canvas, "repeat"), globalAlpha: 0.45 };
+    volume.forEach((count, at) => count === null && paint(plot, starts[at], starts[at] + step, hatching));
+  }
+
+  function shadeChosen(plot) {
+    if (!chosen) return;
+    const [from, to] = [Math.max(chosen[0], starts[0]), Math.min(chosen[1], starts[last] + step)];
+    paint(plot, from, to, { fillStyle: `${colour("chosen")}30`, strokeStyle: colour("chosen"), lineWidth: devicePixelRatio });
+  }
+
+  /** The links come widest story first, and one that would cover another is left out. */
+  function placeMarkers(plot) {
+    const taken = [];
+    for (const { link, at } of markers) {
+      const left = plot.bbox.left / devicePixelRatio + plot.valToPos(starts[at], "x");
+      link.hidden = taken.some((other) => Math.abs(other - left) < MARKER_WIDTH);
+      link.style.left = `${left}px`;
+      if (link.hidden) continue;
+      taken.push(left);
+      const middle = starts[at] + step / 2;
+      paint(plot, middle, middle, { fillStyle: colour("muted"), globalAlpha: 0.35 });
+    }
   }
 
   function shadeForecasts(plot) {
-    bands.forEach(([at, low, lower, upper, high], index) => {
-      const opacity = index === bands.length - 1 ? 0.4 : 0.14;
-      fill(plot, at, "accent", opacity, low, high);
-      fill(plot, at, "accent", opacity, lower, upper);
+    bands.forEach(([at, low, lower, upper, high]) => {
+      const styles = { fillStyle: colour("accent"), globalAlpha: at === starts[last] ? 0.35 : 0.14 };
+      paint(plot, at, at + step, styles, low, high);
+      paint(plot, at, at + step, styles, lower, upper);
     });
   }
 
@@ -76,7 +107,7 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
     return bars.reverse();
   }
 
-  function pane({ label, height, series, range, ticks, shade, increments }, isLast) {
+  function pane({ label, height, series, range, ticks, shade, increments }, isFirst, isLast) {
     const element = Object.assign(document.createElement("div"), { className: "pane" });
     element.dataset.label = label;
     panes.append(element);
@@ -92,13 +123,13 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
       scales: { x: { range: () => across }, y: { range: (_, low, high) => range(low, high) } },
       axes: [
         // Hiding the time axis would make uPlot skip the axis after it too, so it is left blank.
-        { ...axis, size: isLast ? 26 : 0, space: 80, grid: { show: false }, values: (_, all, __, ___, every) => all.map((at) => (isLast ? tick(at, every) : "")) },
+        { ...axis, size: isLast ? 26 : 0, space: 64, grid: { show: false }, values: (_, all, __, ___, every) => all.map((at) => (isLast ? tick(at, every) : "")) },
         { ...axis, side: 1, size: 58, space: height < 100 ? 18 : 28, ...(increments && { incrs: increments }), values: (_, all) => all.map(ticks) },
       ],
       series: [{}, ...series.map(({ values, ...rest }) => rest)],
       hooks: {
-        drawClear: [(plot) => (shade(plot), fill(plot, starts[chosen], "ink", 0.13))],
-        setCursor: [(plot) => describe(plot.cursor.idx ?? chosen)],
+        drawClear: [shade, shadeChosen, ...(isFirst ? [placeMarkers] : [])],
+        setCursor: [(plot) => (plot.cursor.idx == null ? rest() : describe(plot.cursor.idx))],
       },
     };
     const plot = new uPlot(options, [starts, ...series.map(({ values }) => values)], element);
@@ -109,7 +140,7 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
   }
 
   function draw() {
-    const shown = boxes.filter((box) => box.checked).map((box) => box.value);
+    const shown = Object.keys(kinds).filter((kind) => boxes.every((box) => box.value !== kind || box.checked));
     const layout = [];
     if (close.some(Boolean)) {
       const prices = [...close, ...bands.flatMap((band) => band.slice(1))].filter(Boolean);
@@ -131,8 +162,10 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
         ticks: signed,
         shade: shadeGaps,
       });
+    }
+    if (Object.keys(kinds).length) {
       layout.push({
-        label: "Documents",
+        label: counted,
         height: 90,
         series: shown.length ? stackedBars(shown) : [line(volume, "muted", 1)],
         range: (_, high) => [0, high || 1],
@@ -143,7 +176,15 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
     }
     plots.forEach((plot) => plot.destroy());
     panes.replaceChildren();
-    plots = layout.map((one, at) => pane(one, at === layout.length - 1));
+    plots = layout.map((one, at) => pane(one, at === 0, at === layout.length - 1));
+  }
+
+  function invite() {
+    pointed = resting();
+    readout.textContent = "Point at the chart for its figures.";
+    markerTitle?.replaceChildren();
+    for (const box of boxes) box.nextElementSibling.value = "";
+    Object.assign(panes, { ariaValueNow: pointed, ariaValueText: "The chosen period" });
   }
 
   function describe(at) {
@@ -152,10 +193,10 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
     const band = bands.find(([start]) => start === starts[at]);
     const facts = [
       ["", time],
-      close[at] && ["Close", dollars(close[at])],
+      close[at] && [(starts[at] + step) * 1000 > Date.now() ? "Price" : "Close", dollars(close[at])],
       band && ["Forecast", `${dollars(band[1])}–${dollars(band[4])}`],
-      ["Sentiment", signed(mean[at])],
-      ["Documents", volume[at] === null ? "no source" : whole(volume[at])],
+      mean.length && ["Sentiment", signed(mean[at])],
+      [counted, volume[at] === null ? root.querySelector(".key.gap").textContent.toLowerCase() : whole(volume[at])],
     ].filter(Boolean);
     readout.replaceChildren(
       ...facts.map(([name, value]) => {
@@ -164,6 +205,7 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
         return fact;
       }),
     );
+    if (markerTitle) markerTitle.textContent = markers.find((marker) => marker.at === at)?.link.title ?? "";
     for (const box of boxes) {
       const kind = kinds[box.value];
       box.nextElementSibling.value = kind.volume[at] ? `${signed(kind.mean[at])} · ${whole(kind.volume[at])}` : "–";
@@ -171,18 +213,24 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
     Object.assign(panes, { ariaValueNow: at, ariaValueText: facts.map((fact) => fact.join(" ").trim()).join(", ") });
   }
 
-  function showDrivers() {
-    describe(chosen);
-    if (drivers) load(drivers, `${root.dataset.drivers}?from=${iso(starts[chosen])}&to=${iso(starts[chosen] + step)}`);
-  }
-
   function choose(at) {
-    chosen = at;
-    const address = new URL(location);
-    address.searchParams.set("at", iso(starts[at]));
+    if (!chosen) return;
+    chosen = [starts[at], starts[at] + step];
+    const withPeriod = (url) => {
+      const address = new URL(url, location);
+      address.searchParams.set("period", periods[at]);
+      return address;
+    };
+    const address = withPeriod(location);
+    // The default range depends on the period, and this chart is to stay as it is.
+    address.searchParams.set("range", document.querySelector("#range [aria-current]").textContent);
     history.replaceState(null, "", address);
+    for (const { link } of markers) link.href = withPeriod(link.href);
     plots.forEach((plot) => plot.redraw(false));
-    showDrivers();
+    describe(at);
+    if (drivers) load(drivers, withPeriod(drivers.dataset.load));
+    // Figures of the old period must not stand beside the new one.
+    refresh().catch((error) => error.name === "AbortError" || location.reload());
   }
 
   panes.addEventListener("keydown", (event) => {
@@ -190,7 +238,7 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
     if (event.altKey || !(move || event.key === "Enter")) return;
     event.preventDefault();
     if (!move) return choose(pointed);
-    const at = Math.min(Math.max(pointed + move, 0), last);
+    const at = within(pointed + move);
     plots.forEach((plot) => plot.setCursor({ left: plot.valToPos(starts[at], "x"), top: 1 }));
     describe(at);
   });
@@ -198,9 +246,12 @@ function start({ starts, step, close, mean, volume, kinds, bands }) {
     box.style.setProperty("--kind", `var(--${box.value})`);
     box.addEventListener("change", draw);
   }
+  for (const { link, at } of markers) {
+    for (const type of ["pointerenter", "focus"]) link.addEventListener(type, () => describe(at));
+  }
   Object.assign(panes, { ariaValueMin: 0, ariaValueMax: last });
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
-  showDrivers();
   draw();
+  rest();
   new ResizeObserver(() => plots[0].width !== panes.clientWidth && requestAnimationFrame(draw)).observe(panes);
 }

@@ -1,5 +1,6 @@
-// What every page does: loading its slower parts, and keyboard shortcuts.
+// What every page does: loading its slower parts, keeping up to date, and keyboard shortcuts.
 
+const POLL_MS = 3000;
 const loading = new WeakMap();
 
 /** Fill `element` with a part of a page. A later call for the same element wins. */
@@ -21,7 +22,62 @@ export async function load(element, url) {
   element.removeAttribute("aria-busy");
 }
 
+let refreshing;
+
+/** Fetch this page again and swap in the parts marked `data-part`. A later call wins. It rejects if that fails. */
+export async function refresh({ gently = false } = {}) {
+  refreshing?.abort();
+  refreshing = new AbortController();
+  const response = await fetch(location.href, { signal: refreshing.signal, headers: { "X-Parts-Only": "1" } });
+  if (response.redirected) return location.reload();
+  if (!response.ok) throw new Error(response.statusText);
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const part of document.querySelectorAll("[data-part]")) {
+    const replacement = fresh.getElementById(part.id);
+    if (replacement && !replacement.isEqualNode(part) && !(gently && isInUse(part))) swap(part, replacement);
+  }
+}
+
+function isInUse(part) {
+  const selection = getSelection();
+  return part.querySelector("input:focus, :active") || (!selection.isCollapsed && selection.containsNode(part, true));
+}
+
+/** The keyboard's focus stays on the same link or button. */
+function swap(part, replacement) {
+  const name = (element) => element.id || element.getAttribute("href");
+  const focused = part.contains(document.activeElement) && name(document.activeElement);
+  part.replaceWith(replacement);
+  [...replacement.querySelectorAll("a, button")].find((one) => name(one) === focused)?.focus({ preventScroll: true });
+}
+
+/** Ask for the data's version while the tab is in view, and refresh when it changes. */
+async function stayLive(status) {
+  let version = status.dataset.version;
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    if (document.hidden) continue;
+    try {
+      const response = await fetch(status.dataset.url);
+      if (response.redirected) return location.reload();
+      if (!response.ok) throw new Error(response.statusText);
+      const newest = await response.text();
+      if (newest !== version) await refresh({ gently: true });
+      version = newest;
+      show(status, "Live", "ok");
+    } catch {
+      show(status, "Not connected", "warn");
+    }
+  }
+}
+
+function show(status, text, style) {
+  // A screen reader announces each write, even of the same words.
+  if (status.textContent !== text) Object.assign(status, { textContent: text, className: `chip ${style}` });
+}
+
 for (const element of document.querySelectorAll("[data-load]")) load(element, element.dataset.load);
+document.querySelectorAll("#live").forEach(stayLive);
 
 addEventListener("keydown", (event) => {
   const command = event.ctrlKey || event.metaKey;
