@@ -10,8 +10,9 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from apps.core.request_checks import MAX_FORM, Utf8Request
+from apps.core.request_checks import MAX_FORM
 from apps.markets.coins import get_coin
+from apps.operations.web.application import Request
 from tests.guards import odd
 from tests.guards.surface import address, routes
 from tests.support.crawler import Request, crawl
@@ -106,7 +107,9 @@ def test_nul_is_refused_wherever_it_is_sent(db, client, sent):
 @pytest.mark.parametrize("charset", ["hex", "utf-7", "unicode_escape"])
 def test_a_query_is_utf8_whatever_the_request_says(rf, charset):
     request = rf.get("/", {"q": r"+2AA-\ud800"})
-    assert Utf8Request(request.environ | {"CONTENT_TYPE": f"text/plain; charset={charset}"}).GET == request.GET
+    headers = [(b"content-type", f"text/plain; charset={charset}".encode())]
+    scope = {"method": "GET", "path": "/", "query_string": request.META["QUERY_STRING"].encode(), "headers": headers}
+    assert Request(scope, None).GET == request.GET
 
 
 @pytest.mark.parametrize("form", ["text=" + "x" * MAX_FORM, "a=1&" * 1001], ids=["size", "fields"])
