@@ -66,6 +66,7 @@ def group_waiting() -> None:
     """The scheduled job."""
     with locks.held("stories") as free:
         if free:
+            batches.wait_until_visible()
             deadline = time.monotonic() + _SECONDS_A_RUN
             while _step() and time.monotonic() < deadline:
                 pass
@@ -83,11 +84,18 @@ def catch_up() -> None:
 def _step() -> bool:
     queueing.queue_new()
     for live in (True, False):
+        if not live and _awaits_events():
+            break
         waiting = Waiting.objects.filter(live=live).order_by("published_at", "document")
         if found := list(waiting.values_list("document", "published_at")[:_AT_ONCE]):
             _group([pk for pk, _ in found], found[0][1], found[-1][1], live)
             return True
     return False
+
+
+def _awaits_events() -> bool:
+    """Release 0.1.0 read no events or languages, so its documents are grouped once they have been scored again."""
+    return batches.is_before_upgrade(batches.visible_batch() - 1)
 
 
 def _group(ids: list[int], start: int, end: int, live: bool) -> None:

@@ -10,7 +10,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 
-from apps.core import clock, locks
+from apps.core import clock, jobs, locks
 from apps.documents.models import Parcel
 from apps.sentiment.models import Batch, ScoredParcel
 from apps.sentiment.storage import batches, changes, coverage, mentions
@@ -49,8 +49,8 @@ def publish(*, wait: bool = False, report: Callable[[str], None] = lambda _: Non
 
 def score_and_publish() -> None:
     """The job that a new parcel starts."""
-    if scoring.score_live():
-        publish_live()
+    if scoring.score_live() and publish_live():
+        jobs.nudge("stories")
 
 
 def keep_publishing() -> None:
