@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 
 from apps.core.request_checks import MAX_FORM
 from apps.markets.coins import get_coin
-from apps.operations.web.application import Request
+from apps.operations.web import application
 from tests.guards import odd
 from tests.guards.surface import address, routes
 from tests.support.crawler import Request, crawl
@@ -109,7 +109,7 @@ def test_a_query_is_utf8_whatever_the_request_says(rf, charset):
     request = rf.get("/", {"q": r"+2AA-\ud800"})
     headers = [(b"content-type", f"text/plain; charset={charset}".encode())]
     scope = {"method": "GET", "path": "/", "query_string": request.META["QUERY_STRING"].encode(), "headers": headers}
-    assert Request(scope, None).GET == request.GET
+    assert application.Request(scope, None).GET == request.GET
 
 
 @pytest.mark.parametrize("form", ["text=" + "x" * MAX_FORM, "a=1&" * 1001], ids=["size", "fields"])
