@@ -8,7 +8,7 @@ from django.db.models import Q
 from numpy.typing import NDArray
 
 from apps.core import sql
-from apps.documents.models import Source
+from apps.documents.models import Document, Source
 from apps.documents.records import full_text
 
 DOCUMENTS = (
@@ -23,6 +23,10 @@ _AT_ONCE = 500
 def may_be_shown(through: str = "") -> Q:
     """`shown` for the ORM. From another model, `through` is the path to its document, such as `document__`."""
     return Q(**{f"{through}erased_at": None, f"{through}source__share_text": True})
+
+
+def is_shown(document: Document) -> bool:
+    return document.erased_at is None and document.source.share_text
 
 
 def withheld_sources() -> list[int]:

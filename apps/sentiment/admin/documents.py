@@ -13,6 +13,7 @@ from apps.core.admin_kit import MAX_COUNTED, ReadOnlyAdmin
 from apps.core.errors import Invalid
 from apps.documents import erasure
 from apps.documents.models import Document, Source
+from apps.documents.reading import is_shown
 from apps.documents.records import METRICS, full_text
 from apps.sentiment.reading import listing
 
@@ -72,7 +73,7 @@ class DocumentAdmin(ReadOnlyAdmin):
     def content(self, document: Document) -> str:
         if document.erased_at:
             return "(erased)"
-        return full_text(document.title, document.text) if document.source.share_text else "(text withheld)"
+        return full_text(document.title, document.text) if is_shown(document) else "(text withheld)"
 
     def excerpt(self, document: Document) -> str:
         return Truncator(self.content(document)[:200]).chars(110)
