@@ -19,7 +19,7 @@ import django
 import numpy as np
 import orjson
 
-DAYS, ROUNDS = 29, 7
+DAYS, ROUNDS = 29, 5
 
 
 def add_documents(history: list[Path], start: datetime, a_day: int) -> None:
@@ -41,9 +41,10 @@ def add_documents(history: list[Path], start: datetime, a_day: int) -> None:
 
 
 def milliseconds(work: Callable[[], object], *, first: bool) -> float:
-    from apps.insights import posts, trending
+    from apps.insights import explained, posts, trending
 
     if first:
+        explained._known.clear()
         posts._hours.clear()
         trending._baselines.cache_clear()
     began = time.process_time()
@@ -65,7 +66,10 @@ def main(history: list[Path], a_day: str) -> None:
         periods.append({"start": start + timedelta(DAYS - 1), "end": start + timedelta(DAYS)})
     print(f"{'Documents a day':24}", *(f"{volume:16,}" for volume in volumes))
     for name, read, first in (
-        ("Drivers of BTC", partial(drivers.drivers, coin="BTC"), True),
+        ("BTC's drivers, first", partial(drivers.drivers, coin="BTC"), True),
+        ("BTC's drivers, repeated", partial(drivers.drivers, coin="BTC"), False),
+        ("MARKET's, first", partial(drivers.drivers, coin="MARKET"), True),
+        ("MARKET's, repeated", partial(drivers.drivers, coin="MARKET"), False),
         ("Trending, first", trending.trending, True),
         ("Trending, repeated", trending.trending, False),
     ):

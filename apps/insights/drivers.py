@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from apps.core import clock
 from apps.core.errors import Invalid
-from apps.insights import key_words
+from apps.insights.explained import Explained, explain
 from apps.insights.periods import Period, totals
 from apps.insights.sampling import Sample
 from apps.markets.coins import coin_ids
@@ -24,9 +24,11 @@ from apps.sentiment.storage.mentions import SCORE_UNIT
 LIMIT, MAX_LIMIT = 10, 100
 MOST_WEIGHED = 2_500
 """Documents out of which the largest are chosen."""
-MOST_EXPLAINED = 200
+MOST_EXPLAINED = 100
 """Documents searched for terms."""
 _DECIMALS = 9
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+"""Its multiples spread evenly between whole numbers."""
 
 
 class DrivingDocument(listing.DocumentRow):
@@ -86,17 +88,17 @@ def drivers(
 
     parts = weights * scores / (max(total.weight, 1) * SCORE_UNIT)
     # For terms, the documents read stand for those that the stride skipped.
-    stand_ins = _stand_ins(parts * (total.weight / max(weights.sum(), 1) if sample.stride > 1 else 1))
+    stand_ins = _stand_ins(ids, parts * (total.weight / max(weights.sum(), 1) if sample.stride > 1 else 1))
     listed = {int(ids[at]): float(parts[at]) for at in _largest(parts, limit)}
     read = {int(ids[at]): float(stand_ins[at]) for at in np.flatnonzero(stand_ins)}
-    explained = key_words.explain(list(listed | read), symbol)
+    explained = explain(list(listed | read), symbol, batch)
     documents = [
         DrivingDocument(
             **row,
             contribution=round(listed[row["id"]], _DECIMALS),
-            terms=explained[row["id"]][1] if row["id"] in explained and (row["title"] or row["text"]) else [],
+            terms=explained[row["id"]].terms if row["id"] in explained and (row["title"] or row["text"]) else [],
         )
-        for row in listing.document_rows(list(listed))
+        for row in listing.document_rows(list(listed), batch)
     ]
     terms = _terms(read, explained, limit)
     return Drivers(
@@ -120,30 +122,31 @@ def _largest(parts: NDArray, limit: int) -> list[int]:
     return order[np.sort(np.r_[np.flatnonzero(signs > 0)[:limit], np.flatnonzero(signs < 0)[:limit]])].tolist()
 
 
-def _stand_ins(parts: NDArray) -> NDArray:
-    """The parts, gathered on few enough documents to explain.
+def _stand_ins(ids: NDArray, parts: NDArray) -> NDArray:
+    """The parts, gathered on few enough documents to explain, with both sides' totals kept.
 
-    Each side's total is cut into equal slices, and the document in the middle of a slice stands for it. So a document's
-    chance of being read is in proportion to its part, and both totals are kept.
+    It is priority sampling: a document's chance of being read is in proportion to its part. Its lot comes from its id,
+    so a period that has grown a little reads nearly the same documents, whose terms are remembered.
     """
     if np.count_nonzero(parts) <= MOST_EXPLAINED:
         return parts
-    gathered = np.zeros(len(parts))
-    for sign in (1, -1):
-        running = np.cumsum(np.maximum(parts * sign, 0))
-        if running[-1]:
-            slices = max(round(MOST_EXPLAINED * running[-1] / np.abs(parts).sum()), MOST_EXPLAINED // 5)
-            size = running[-1] / slices
-            np.add.at(gathered, np.searchsorted(running, (np.arange(slices) + 0.5) * size), sign * size)
+    gathered, size = np.zeros(len(parts)), np.abs(parts)
+    priority = size / (1 - ids * _GOLDEN_RATIO % 1)
+    for side in (np.flatnonzero(parts > 0), np.flatnonzero(parts < 0)):
+        count = max(round(MOST_EXPLAINED * size[side].sum() / size.sum()), MOST_EXPLAINED // 5)
+        chosen, rest = np.split(side[np.argsort(-priority[side], kind="stable")], [count])
+        if len(chosen):
+            weights = np.maximum(size[chosen], priority[rest].max(initial=0))
+            gathered[chosen] = weights * parts[side].sum() / weights.sum()
     return gathered
 
 
-def _terms(parts: dict[int, float], explained: dict[int, tuple[str, list[Term]]], limit: int) -> list[DrivingTerm]:
+def _terms(parts: dict[int, float], explained: dict[int, Explained], limit: int) -> list[DrivingTerm]:
     sums: defaultdict[str, float] = defaultdict(float)
     counts: Counter[str] = Counter()
     for pk, part in parts.items():
         if pk in explained:
-            for name, share in key_words.shares(*explained[pk], positive=part > 0).items():
+            for name, share in (explained[pk].raising if part > 0 else explained[pk].lowering).items():
                 sums[name] += part * share
                 counts[name] += 1
     names = sorted(sums)

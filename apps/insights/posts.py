@@ -4,7 +4,7 @@ Words are held as numbers, and only in memory. To spell one, a document that has
 """
 
 import threading
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from itertools import chain
 from typing import NamedTuple
 
@@ -20,13 +20,17 @@ from apps.insights.periods import Period
 from apps.insights.sampling import Sample
 from apps.markets.coins import MARKET_ID
 from apps.sentiment.storage import batches, revisions, selections, sums
+from ml.text.batches import tokenise
 from ml.text.caches import WordCache
 from ml.text.content import is_content
+from ml.text.tokens import has_cjk, without_marks
 from ml.text.whole_words import whole_words
 
 NO_COIN = MARKET_ID
 """Named by documents that name no coin, so that all the talk is in the tally."""
 CODE_BITS = 40
+_MARK = 0
+"""The code of all punctuation."""
 _CACHED_BYTES = 20_000_000
 
 
@@ -52,6 +56,8 @@ class Posts(NamedTuple):
 
 def _code(word: str) -> int:
     """Odd for a word that can be about something."""
+    if not without_marks([word]):
+        return _MARK
     return xxh3_64_intdigest(word.encode(errors="replace")) >> (65 - CODE_BITS) << 1 | is_content(word)
 
 
@@ -66,23 +72,37 @@ def read(sample: Sample, batch: int) -> Posts:
     """Text that is erased or withheld gives no words."""
     found = sample.mentions(batch)
     ids = found["document_id"].tolist()
-    authors, words = {}, {}
+    authors, texts = {}, {}
     for pk, author, title, text in reading.fields(ids, "author", *key_words.SHOWN_TEXT):
-        authors[pk] = author or -pk
-        words[pk] = set(map(_codes.__getitem__, whole_words(key_words.opening(title, text))))
+        authors[pk], texts[pk] = author or -pk, key_words.opening(title, text)
     coins: dict[int, list[int]] = {}
     for pk, coin, *_ in selections.scores(ids, batch):
         if coin != MARKET_ID:
             coins.setdefault(pk, []).append(coin)
-    items: list[Sequence[set[int] | list[int]]] = [[words[pk] for pk in ids], [coins.get(pk, [NO_COIN]) for pk in ids]]
+    named = [coins.get(pk, [NO_COIN]) for pk in ids]
+    word_counts, words = _words([texts[pk] for pk in ids])
     return Posts(
         found["document_id"],
         found["published_at"],
         found["score"],
         np.array([authors[pk] for pk in ids], np.int64),
-        *(np.fromiter(map(len, some), np.int64) for some in items),
-        *(np.fromiter(chain.from_iterable(some), np.int64) for some in items),
+        word_counts,
+        np.fromiter(map(len, named), np.int64),
+        words,
+        np.fromiter(chain.from_iterable(named), np.int64),
     )
+
+
+def _words(texts: list[str]) -> tuple[NDArray, NDArray]:
+    """Each text's number of distinct words, and their codes."""
+    # Tokens are words, except in Chinese, Japanese and Korean.
+    by_character = {at: text for at, text in enumerate(texts) if has_cjk(text)}
+    batch = tokenise(["" if at in by_character else text for at, text in enumerate(texts)])
+    codes = batch.map_words(_codes.__getitem__, np.int64)
+    joined = [at << CODE_BITS | _codes[word] for at, text in by_character.items() for word in whole_words(text)]
+    pairs = np.sort(np.r_[(batch.text_of << CODE_BITS | codes)[codes != _MARK], np.array(joined, np.int64)])
+    text, words = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], 1 << CODE_BITS)
+    return np.bincount(text, minlength=len(texts)), words
 
 
 _hours: LRUCache[Hashable, Posts] = LRUCache(_CACHED_BYTES, lambda posts: 2_000 + sum(part.nbytes for part in posts))

@@ -180,7 +180,7 @@ def test_a_periods_buckets_cover_each_of_its_hours_once(first, length):
 @given(st.integers(0, 2**32 - 1), st.integers(0, 2000), st.floats(-3, 3))
 def test_stand_ins_keep_each_sides_total(seed, count, lean):
     parts = np.random.default_rng(seed).normal(lean, 1, count)
-    gathered = drivers._stand_ins(parts)
+    gathered = drivers._stand_ins(np.arange(count), parts)
     assert np.count_nonzero(gathered) <= drivers.MOST_EXPLAINED * 1.2
     for side in (parts > 0, parts < 0):
         assert gathered[side].sum() == pytest.approx(parts[side].sum())

@@ -4,6 +4,7 @@ import pytest
 from apps.documents.models import Source
 from apps.insights import posts, trending
 from apps.insights.significance import Baseline
+from ml.text.whole_words import whole_words
 from tests.support.documents import filler, publish, record
 
 
@@ -54,6 +55,10 @@ class TestAgainstTrailingWeeks:
     def test_a_coins_name_is_not_listed_again_as_words(self, api):
         publish(*burst("Shiba Inu zorvane"))
         assert names(api.get("trending")) == (["SHIB"], {"zorvane"})
+
+    def test_chinese_words_trend_whole(self, api):
+        publish(*burst("比特币 交易所"))
+        assert set(whole_words("交易所")) <= names(api.get("trending"))[1]
 
     def test_one_author_or_one_copied_text_makes_no_trend(self, api):
         copies = [record("Cardano quillet is here at last", "-3h", author=f"bot {n}") for n in range(40)]
