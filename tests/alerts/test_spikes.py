@@ -1,7 +1,9 @@
 from datetime import timedelta
+from importlib import import_module
 from itertools import count
 
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -352,3 +354,19 @@ def test_a_concept_spikes_by_its_share_of_the_talk(api, add_rule, fired, travel)
     concept.delete()
     poll("feed", talk("hack", 1))
     assert fired() == []
+
+
+def test_a_crossing_that_the_release_had_reported_is_not_sent_again(add_rule, fired, feed):
+    add_rule(coins=["BTC", "SOL"]), add_rule("forecast")
+    start = clock.epoch(clock.now()) // clock.HOUR * clock.HOUR
+    crossed = {"start": start, "side": "above", "coverage": 1.0, "firm": True}
+    seen = {"method": "edition 1", "seen": {str(start): [12.0, 12.0, 3]}}
+    Rule.objects.filter(kind="volume").update(
+        state={"BTC": seen | {"crossed": crossed}, "SOL": seen | {"crossed": None}}
+    )
+    Rule.objects.filter(kind="forecast").update(state={"BTC": "2025-03-12"}, options={"coins": None, "target": "price"})
+    import_module("apps.alerts.migrations.0002_cursors").convert_rules(apps, None)
+    assert fired() == []
+    poll("feed", talk(GOOD, 12) + talk(GOOD, 12, coin="Solana"))
+    assert [one["data"]["coin"] for one in fired()] == ["SOL"]
+    assert Rule.objects.get(kind="forecast").options["horizon"] == "1d"
