@@ -91,7 +91,7 @@ def kind_mask(kinds: Iterable[str] | None) -> int:
 
 
 class View:
-    """One family's series over some buckets, as they stood at one time. What all coins share is read once."""
+    """The series over some buckets, as they stood at one time. What all coins share is read once."""
 
     def __init__(
         self,
@@ -100,14 +100,13 @@ class View:
         kinds: Sequence[str] | None = None,
         as_of: datetime | None = None,
         first: bool = False,
-        family: int = sums.SENTIMENT,
         batch: int | None = None,
     ) -> None:
         """`batch` is by default the one that was visible at `as_of`."""
         now = min(as_of, clock.now()) if as_of else clock.now()
         self.starts, self.as_of = starts, as_of
         self.batch = batches.visible_batch(now) if batch is None else batch
-        self._kinds, self._first, self._family = kind_mask(kinds), first, family
+        self._kinds, self._first = kind_mask(kinds), first
         self._ends = starts.start + (np.arange(len(starts)) + 1) * starts.step
         self._open = self._ends > clock.epoch(now)
         if starts.step < clock.HOUR and as_of and batches.is_before_upgrade(self.batch):
@@ -115,7 +114,7 @@ class View:
 
     def totals(self, coins: Sequence[int]) -> NDArray:
         """The plain sums by coin, bucket and column of `sums`. Neither coverage nor earlier buckets are read."""
-        asked = self._series_ids(coins), self.starts, self.batch, self._kinds
+        asked = coins, self.starts, self.batch, self._kinds
         return (vintages.History(*asked).first_vintages() if self._first else vintages.Latest(*asked)).buckets.sums
 
     def subsets(self, coins: Sequence[int]) -> tuple[NDArray, Callable[[int], NDArray]]:
@@ -188,9 +187,6 @@ class View:
             edition=np.where(filled, edition, covered_edition) * known,
         )
 
-    def _series_ids(self, coins: Sequence[int]) -> list[int]:
-        return [sums.series_id(self._family, coin) for coin in coins]
-
     @cached_property
     def _coverage(self) -> coverage.Coverage:
         return coverage.Coverage(self.starts, self.batch, self._kinds)
@@ -200,7 +196,7 @@ class View:
         return self._coverage.latest(), self.totals([MARKET_ID])[..., sums.COIN_VOLUME]
 
     def _latest(self, coins: Sequence[int], trailing: int) -> _Found:
-        latest = vintages.Latest(self._series_ids(coins), self.starts, self.batch, self._kinds, trailing)
+        latest = vintages.Latest(coins, self.starts, self.batch, self._kinds, trailing)
         return _Found(latest.buckets, *self._shared_by_latest, lambda: latest.windows(zscore.terms))
 
     @cached_property
@@ -209,17 +205,16 @@ class View:
         shares, covered_at = self._coverage.latest(prompt=True), np.zeros(len(self.starts), np.int64)
         if len(promptly := np.flatnonzero(~shares.late)):
             covered_at[promptly] = self._coverage.first_covered(promptly)
-        market = vintages.History(self._series_ids([MARKET_ID]), self.starts, self.batch, self._kinds)
+        market = vintages.History([MARKET_ID], self.starts, self.batch, self._kinds)
         return shares, covered_at, market
 
     def _first_vintages(self, coins: Sequence[int], trailing: int, since: NDArray) -> _Found:
         """A bucket that was seen live has a moment, at which everything about it is read."""
-        series = self._series_ids(coins)
-        first = vintages.History(series, self.starts, self.batch, self._kinds, trailing).first_vintages()
+        first = vintages.History(coins, self.starts, self.batch, self._kinds, trailing).first_vintages()
         total, late, changed_at, edition = first.buckets
         if self._open.any():
             # An open bucket has no first vintage yet, and shows what it holds so far.
-            so_far = vintages.Latest(series, self.starts[(~self._open).sum() :], self.batch, self._kinds).buckets
+            so_far = vintages.Latest(coins, self.starts[(~self._open).sum() :], self.batch, self._kinds).buckets
             changed_at[:, self._open], edition[:, self._open] = so_far.changed_at, so_far.edition
         at_the_end, covered_at, market = self._shared_by_first
 

@@ -14,9 +14,6 @@ from numpy.typing import NDArray
 from apps.core import clock, sql
 from apps.core.errors import Invalid
 from apps.sentiment.models import Batch, Revision
-from apps.sentiment.storage.batches import visible_batch
-
-__all__ = ["visible_batch"]
 
 COVERAGE = -1
 """The series that holds the sources' coverage."""

@@ -25,7 +25,7 @@ SLOT, RAW, VOLUME, POSITIVE, NEGATIVE, COIN_VOLUME, WEIGHT, SCORE, SQUARE, ENGAG
 WIDTH = 11
 
 SENTIMENT = 0
-"""The family in which every document counts."""
+"""The family in which every document counts. Its series have their coins' ids."""
 _FIRST_CONCEPT = 256
 _COINS = 1 << 20
 

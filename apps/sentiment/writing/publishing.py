@@ -49,8 +49,11 @@ def publish(*, wait: bool = False, report: Callable[[str], None] = lambda _: Non
 
 def score_and_publish() -> None:
     """The job that a new parcel starts."""
-    if scoring.score_live() and publish_live():
-        jobs.nudge("stories")
+    if scoring.score_live():
+        if publish_live():
+            jobs.nudge("stories")
+        # A worker that a later parcel woke may have found this one at work, and left it.
+        jobs.nudge("score")
 
 
 def keep_publishing() -> None:
@@ -70,9 +73,12 @@ def publish_live(*, wait: bool = False) -> bool:
         return False
     published = False
     with locks.held("publish", wait=wait) as free:
-        if free and wait:
+        ready = _ready().order_by("pk")
+        if wait:
             recovery.newest_batch()
-        while free and (sizes := list(_ready().order_by("pk").values_list("pk", Length("mentions"))[:_MOST_PARCELS])):
+            # A command must return, however fast more arrive.
+            ready = ready.filter(pk__lte=ready.values_list("pk", flat=True).last() or 0)
+        while free and (sizes := list(ready.values_list("pk", Length("mentions"))[:_MOST_PARCELS])):
             so_far = np.cumsum([size for _, size in sizes])
             _publish([pk for pk, _ in sizes[: max(1, int(np.searchsorted(so_far, _MOST_BYTES)))]])
             published = True

@@ -74,20 +74,16 @@ def _edition_is_due() -> bool:
 def _whole_parcels() -> QuerySet[Parcel] | None:
     """Those of the oldest import or withdrawal that has finished, and is scored to the end."""
     waiting = Parcel.objects.filter(~scoring.LIVE, scored__batch=None)
-    for brought_by, withdrawal, first in (
-        waiting.filter(scoring.FINISHED)
-        .values_list("brought_by", "withdrawal")
-        .annotate(first=Min("pk"))
-        .order_by("first")
-    ):
-        own = (
-            waiting.filter(withdrawal=withdrawal)
-            if withdrawal
-            else waiting.filter(brought_by=brought_by, withdrawal=None)
-        )
-        # What is to be withdrawn must have been published first, or it would be published after.
-        earlier = Parcel.objects.filter(scoring.LIVE | scoring.FINISHED, pk__lt=first, source=OuterRef("source"))
-        if not own.filter(Q(scored=None) | Q(Exists(earlier)) if withdrawal else Q(scored=None)).exists():
+    groups = waiting.filter(scoring.FINISHED).values_list("brought_by", "withdrawal").annotate(first=Min("pk"))
+    for brought_by, withdrawal, first in groups.order_by("first"):
+        own, holds_it_up = waiting.filter(withdrawal=withdrawal), Q(scored=None)
+        if withdrawal:
+            # What is to be withdrawn must have been published first, or it would be published after.
+            earlier = Parcel.objects.filter(scoring.LIVE | scoring.FINISHED, pk__lt=first, source=OuterRef("source"))
+            holds_it_up |= Q(Exists(earlier))
+        else:
+            own = own.filter(brought_by=brought_by)
+        if not own.filter(holds_it_up).exists():
             return own
     return None
 
@@ -154,17 +150,10 @@ def _write_days(batch: Batch, previous: Edition) -> None:
         times = np.ascontiguousarray(gathered["published_at"])
         for edges in merging.day_ranges(sizes, _AT_ONCE, start, end):
             _check_wanted(batch)
-            fresh, ids = (
-                gathered[slice(*np.searchsorted(times, edges))],
-                named[slice(*np.searchsorted(named[:, 1], edges)), 0],
-            )
+            fresh = gathered[slice(*np.searchsorted(times, edges))]
+            ids = named[slice(*np.searchsorted(named[:, 1], edges)), 0]
             old = mentions.latest(np.union1d(fresh["document_id"], ids), batch.before, batch.pk)
-            new = (rescoring.rescored if batch.kind == Batch.Kind.RESCORING else arrivals.admitted)(batch, old, fresh)
-            arrivals.recount(batch, new, np.intersect1d(ids, recounted[:, 0]))
-            if batch.kind == Batch.Kind.WITHDRAWAL:
-                withdrawing.withdraw(new, withdrawn[:, 0])
-                follows = new["late"] & np.isin(new["document_id"], recounted[:, 0])
-                new["first_engagement"][follows] = new["engagement"][follows]
+            new = _changed(batch, old, fresh, withdrawn[:, 0], np.intersect1d(ids, recounted[:, 0]))
             settling.settle(batch, old, new, whole_days=previous.fingerprint != batch.edition.fingerprint)
             if batch.kind == Batch.Kind.WITHDRAWAL:
                 withdrawing.correct_past(batch, np.unique(mentions.days_of(new)))
@@ -174,13 +163,25 @@ def _write_days(batch: Batch, previous: Edition) -> None:
     batch.save(update_fields=["written_to"])
 
 
+def _changed(batch: Batch, old: NDArray, fresh: NDArray, withdrawn: NDArray, recounted: NDArray) -> NDArray:
+    """What some documents' mentions are to become, before their weights are settled."""
+    if batch.kind == Batch.Kind.RESCORING:
+        new = rescoring.rescored(batch, old, fresh)
+    else:
+        new = arrivals.admitted(batch, old, fresh)
+    arrivals.recount(batch, new, recounted)
+    if batch.kind == Batch.Kind.WITHDRAWAL:
+        withdrawing.withdraw(new, withdrawn)
+        backfill = new["late"] & np.isin(new["document_id"], recounted)
+        new["first_engagement"][backfill] = new["engagement"][backfill]
+    return new
+
+
 def _named_documents(batch: Batch, previous: Edition) -> tuple[NDArray, NDArray, NDArray]:
     """Ids and times of documents that get no fresh reading: those to withdraw, to reweigh, and only to look at."""
     if batch.kind == Batch.Kind.RESCORING:
-        reweigh, new_rules = (
-            previous.multipliers != batch.edition.multipliers,
-            previous.fingerprint != batch.edition.fingerprint,
-        )
+        reweigh = previous.multipliers != batch.edition.multipliers
+        new_rules = previous.fingerprint != batch.edition.fingerprint
         return (
             _NO_DOCUMENTS,
             reading.in_time_order(where="mature AND erased_at IS NULL") if reweigh else _NO_DOCUMENTS,
@@ -208,23 +209,20 @@ def _staged(batch: Batch, start: int, end: int = 2**62) -> Iterator[NDArray]:
 
 def _record_coverage(batch: Batch) -> None:
     parcels = Parcel.objects.filter(scored__batch=batch).defer("documents", "withdrawn", "recounted")
-    days = [
-        coverage.forget(batch, source=source, brought_by=undone)
-        for source, undone in set(
-            parcels.exclude(withdrawal=None).values_list("withdrawal__source", "withdrawal__undone")
-        )
-    ]
+    withdrawals = set(parcels.exclude(withdrawal=None).values_list("withdrawal__source", "withdrawal__undone"))
+    days = [coverage.forget(batch, source=source, brought_by=undone) for source, undone in withdrawals]
     changes.log_buckets(batch, np.concatenate([*days, coverage.record(batch, parcels.iterator())]))
 
 
 def _tidy(batch: Batch) -> None:
     """What can wait until the batch is visible."""
     recovery.newest_batch()
-    for changed in changes.of_batch(batch.pk) if batch.merged else ():
-        with step():
-            revisions.mark_replaced(batch.pk, changed.buckets)
-    for day, builder in neighbours.builders(batch.days, batch.pk).items() if batch.merged else ():
-        settling.drop_index(day, 0, builder - 1)
+    if batch.merged:  # Otherwise it was the very first, and replaced nothing.
+        for changed in changes.of_batch(batch.pk):
+            with step():
+                revisions.mark_replaced(batch.pk, changed.buckets)
+        for day, builder in neighbours.builders(batch.days, batch.pk).items():
+            settling.drop_index(day, 0, builder - 1)
     _delete_parts(batch)
     batches.wait_until_visible()
     for pk in list(ScoredParcel.objects.filter(batch=batch).values_list("pk", flat=True)):

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 from numpy.typing import NDArray
 
 from apps.core import locks, processes
@@ -24,6 +24,7 @@ LIVE = Q(brought_by=None, withdrawal=None)
 """The parcels that go into live batches. The others wait until their import or withdrawal is whole."""
 FINISHED = Q(withdrawal__finished_at__isnull=False) | Q(withdrawal=None, brought_by__finished_at__isnull=False)
 _LOCKS = 64
+_SMALL, _MOST_TOGETHER = 100, 300
 _MOST_HELPERS = 7
 
 
@@ -33,8 +34,18 @@ def live_edition() -> Edition:
 
 
 def score_live(*, wait: bool = False) -> int:
-    """Score the live parcels that no one else is scoring, and return how many. `wait` also waits for the others."""
-    return _share(Parcel.objects.filter(LIVE, scored=None), lambda: _parcel_scorer(live_edition()), "parcel", wait)
+    """Score the live parcels so far that no one else is scoring, and return how many. `wait` also waits for others."""
+    waiting = Parcel.objects.filter(LIVE, scored=None)
+    if (last := waiting.aggregate(last=Max("pk"))["last"]) is None:
+        return 0
+    waiting, edition = waiting.filter(pk__lte=last), live_edition()
+    # A call of the reader costs as much as a hundred texts, so small parcels go through it together.
+    with locks.held("small-parcels", wait=wait) as free:
+        if not free:
+            return 0  # Whoever has it goes on to the large ones.
+        small = [parcel for parcel in waiting.order_by("pk")[:_MOST_TOGETHER] if len(parcel.documents) <= _SMALL]
+        done = _score_parcels(small, edition)
+    return done + _share(waiting, lambda: _parcel_scorer(edition), "parcel", wait)
 
 
 def score_bulk(*, wait: bool = False, seconds: float = math.inf) -> int:
@@ -106,24 +117,28 @@ def _share(
 
 
 def _parcel_scorer(edition: Edition) -> Callable[[int], bool]:
-    def score(pk: int) -> bool:
-        if (parcel := Parcel.objects.filter(pk=pk, scored=None).first()) is None:
-            return False
-        found = _score_new(parcel.documents, edition)
-        times = found["published_at"] if len(found) else np.zeros(1, np.int64)
-        with transaction.atomic():
-            # An abandoned import may have been discarded meanwhile.
-            if Parcel.objects.select_for_update().filter(pk=pk).values_list("pk"):
-                ScoredParcel.objects.create(
-                    parcel=parcel,
-                    edition=edition,
-                    first_time=times.min(),
-                    last_time=times.max(),
-                    mentions=found.tobytes(),
-                )
-        return True
+    return lambda pk: _score_parcels(list(Parcel.objects.filter(pk=pk, scored=None)), edition) > 0
 
-    return score
+
+def _score_parcels(parcels: list[Parcel], edition: Edition) -> int:
+    if not parcels:
+        return 0
+    found, scored = _score_new([pk for parcel in parcels for pk in parcel.documents], edition), []
+    for parcel in parcels:
+        own = mentions.take(found, np.isin(found["document_id"], parcel.documents)) if len(parcels) > 1 else found
+        times = own["published_at"] if len(own) else np.zeros(1, np.int64)
+        scored.append(
+            ScoredParcel(
+                parcel=parcel, edition=edition, first_time=times.min(), last_time=times.max(), mentions=own.tobytes()
+            )
+        )
+    with transaction.atomic():
+        # Meanwhile an abandoned import may have been discarded, or another worker may have scored the same.
+        locked = Parcel.objects.select_for_update().filter(pk__in=[parcel.pk for parcel in parcels]).order_by("pk")
+        left = set(locked.values_list("pk", flat=True))
+        left -= set(ScoredParcel.objects.filter(pk__in=left).values_list("pk", flat=True))
+        ScoredParcel.objects.bulk_create([one for one in scored if one.pk in left])
+    return len(parcels)
 
 
 def _score_new(ids: list[int] | NDArray, edition: Edition) -> NDArray:
