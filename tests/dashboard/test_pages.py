@@ -168,6 +168,7 @@ def test_bad_addresses_are_explained(admin_client, path, status, message):
     reply = admin_client.get(path)
     assert reply.status_code == status
     assert message in reply.text
+    assert 'href="/stories/"' in reply.text
 
 
 @pytest.mark.parametrize("scorer", ["lexicon", "vader", "neural"])

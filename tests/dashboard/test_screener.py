@@ -34,7 +34,7 @@ def test_it_sorts_filters_and_agrees_with_the_api(admin_client, api):
     assert admin_client.get("/coins/BTC/drivers/").context["drivers"]["mean"] == first["mean"]
 
 
-def test_with_nothing_to_sort_by_the_largest_come_first(admin_client):
+def test_among_ties_the_largest_come_first(admin_client):
     assert listed(admin_client) + listed(admin_client, "/?page=2") == list(ranked_ids())
 
 

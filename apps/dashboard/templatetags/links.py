@@ -14,7 +14,9 @@ register = template.Library()
 @register.simple_tag(takes_context=True)
 def page_url(context: Any, name: str, *arguments: Any, **query: Any) -> str:
     """The address of a dashboard page, for the period that was chosen on this one."""
-    query = {key: value for key, value in {"period": asked_for(context.request), **query}.items() if value}
+    # On an error page the period may be what was wrong.
+    period = "" if "refusal" in context else asked_for(context.request)
+    query = {key: value for key, value in {"period": period, **query}.items() if value}
     return reverse(f"dashboard:{name}", args=arguments) + f"?{urlencode(query)}" * bool(query)
 
 

@@ -1,6 +1,7 @@
 // What every page does: loading its slower parts, keeping up to date, and keyboard shortcuts.
 
 const POLL_MS = 3000;
+const SLOW_PARTS_MS = 5 * 60_000;
 const loading = new WeakMap();
 
 /** Fill `element` with a part of a page. A later call for the same element wins. */
@@ -53,7 +54,9 @@ function swap(part, replacement) {
 
 /** Ask for the data's version while the tab is in view, and refresh when it changes. */
 async function stayLive(status) {
+  const title = () => document.querySelector("h1").textContent;
   let version = status.dataset.version;
+  let loaded = { at: Date.now(), title: title() };
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     if (document.hidden) continue;
@@ -64,6 +67,11 @@ async function stayLive(status) {
       const newest = await response.text();
       if (newest !== version) await refresh({ gently: true });
       version = newest;
+      // The title names the period.
+      if (loaded.title !== title() || Date.now() - loaded.at > SLOW_PARTS_MS) {
+        loaded = { at: Date.now(), title: title() };
+        loadSlowParts();
+      }
       show(status, "Live", "ok");
     } catch {
       show(status, "Not connected", "warn");
@@ -76,7 +84,11 @@ function show(status, text, style) {
   if (status.textContent !== text) Object.assign(status, { textContent: text, className: `chip ${style}` });
 }
 
-for (const element of document.querySelectorAll("[data-load]")) load(element, element.dataset.load);
+function loadSlowParts() {
+  for (const element of document.querySelectorAll("[data-load]")) load(element, element.dataset.load);
+}
+
+loadSlowParts();
 document.querySelectorAll("#live").forEach(stayLive);
 
 addEventListener("keydown", (event) => {
