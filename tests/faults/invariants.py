@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter
 
-from apps.forecasts.history import day_of
+from apps.core import clock
 from tests.faults.workload import COLLECTED, DAY, DAYS, IMPORTED
 from tests.mocks.server import now
 
@@ -92,7 +92,7 @@ class Invariants:
         rows = self.deployment.sql(
             "SELECT start, id, issued_at, model, p_up, quantiles FROM forecasts_forecast WHERE horizon = '1d'"
         )
-        rows = [(day_of(start), *forecast) for start, *forecast in rows]
+        rows = [(clock.from_epoch(start).date(), *forecast) for start, *forecast in rows]
         for day, *forecast in rows:
             if self._forecasts.setdefault(str(day), forecast) != forecast:
                 yield f"the forecast for {day} was issued twice"
