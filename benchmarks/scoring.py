@@ -12,24 +12,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import orjson
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from ml.text import articles
 from ml.text.coins import default_coins
-from ml.text.evaluation import evaluate
 from ml.text.reader import Reader
-from ml.text.scorers import DEFAULT_SCORER, LABELS, Passage, load_scorer
-from ml.text.tokens import tokens
+from ml.text.scorers import DEFAULT_SCORER, load_scorer
+from ml.train.text import measures
 from ml.train.text.corpus import Corpus
 from tests.support.installation import Installation
 
-SETS = ("crypto-news", "crypto-reddit", "crypto-tweets", "crypto-stocktwits", "crypto-model-labelled")
-BATCH, BATCHES = 1000, 25
+BATCH, MOST_TEXTS = 1000, 25_000
 BARE_VADER = """
 import json, sys
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
@@ -40,26 +35,9 @@ for line in open(sys.argv[1], encoding="utf-8"):
 
 
 def accuracy(reader: Reader, corpus: Corpus) -> None:
-    results = [
-        evaluate(reader, [row["text"] for row in rows], [LABELS.index(row["label"]) - 1 for row in rows])
-        for rows in map(corpus.dev, SETS)
-    ]
-    print("  macro-F1:", ", ".join(f"{name} {r.macro_f1:.3f}" for name, r in zip(SETS, results, strict=True)))
-    print(f"  mean of the first four: {np.mean([result.macro_f1 for result in results[:4]]):.3f}")
-    print("  calibration error:", ", ".join(f"{result.calibration_error:.3f}" for result in results))
-
-    rows = corpus.dev("crypto-model-labelled")
-    readings, spam = reader.read([row["text"] for row in rows]), np.array([row["spam"] for row in rows])
-    print(f"  five levels right: {np.mean(readings.level == [row['level'] for row in rows]):.3f}")
-    print(f"  spam precision {spam[readings.spam].mean():.3f}, recall {readings.spam[spam].mean():.3f}")
-
-    rows, count = corpus.dev("mentions-model-labelled"), Counter[str]()
-    for row, result in zip(rows, reader.read([row["text"] for row in rows]).results(), strict=True):
-        count.update(real=len(row["coins"]), said=len(result["coins"]))
-        for coin in result["coins"]:
-            count.update(found=coin["symbol"] in row["coins"], right=coin["label"] == row["coins"].get(coin["symbol"]))
-    f1 = 2 * count["found"] / (count["real"] + count["said"])
-    print(f"  mention F1 {f1:.3f}, per-coin labels right {count['right'] / count['real']:.3f} of {count['real']}")
+    foreign, headlines = corpus.dev("crypto-languages"), corpus.dev("headlines-test")
+    for line in measures.report(reader, corpus.dev, foreign=foreign, headlines=headlines):
+        print(f"  {line}")
 
 
 def texts_of(path: Path) -> list[str]:
@@ -68,23 +46,20 @@ def texts_of(path: Path) -> list[str]:
 
 
 def speed(reader: Reader, path: Path) -> None:
-    texts = random.sample(texts_of(path), 2 * BATCH * BATCHES)
+    """Reading a batch, with coins, and writing its results as JSON."""
+    texts = texts_of(path)
+    texts = random.sample(texts, min(len(texts), MOST_TEXTS))
     vader = SentimentIntensityAnalyzer()
-    jobs = {
-        "scores": lambda batch: articles.predict(reader.scorer, [Passage(text, tokens(text)) for text in batch]),
-        "with coins and JSON": lambda batch: [orjson.dumps(result) for result in reader.read(batch).results()],
-    }
-    for half, (name, job) in enumerate(jobs.items()):
-        ours = stock = 0.0
-        for start in range(half * BATCH, len(texts), 2 * BATCH):
-            batch, begun = texts[start : start + BATCH], time.process_time()
-            job(batch)
-            between = time.process_time()
-            for text in batch:
-                vader.polarity_scores(text)
-            ours, stock = ours + between - begun, stock + time.process_time() - between
-        count = BATCH * BATCHES
-        print(f"  {path.name}, {name}: {count / ours:,.0f}/s, {stock / ours:.2f} times VADER's {count / stock:,.0f}/s")
+    ours = stock = 0.0
+    for start in range(0, len(texts), BATCH):
+        batch, begun = texts[start : start + BATCH], time.process_time()
+        list(map(orjson.dumps, reader.read(batch).results()))
+        between = time.process_time()
+        for text in batch:
+            vader.polarity_scores(text)
+        ours, stock = ours + between - begun, stock + time.process_time() - between
+    count = len(texts)
+    print(f"  {path.name}: {count / ours:,.0f}/s, {stock / ours:.2f} times VADER's {count / stock:,.0f}/s")
 
 
 def whole_command(path: Path) -> None:
@@ -117,6 +92,8 @@ def main() -> None:
                 speed(reader, path := next((options.data / "history").glob(pattern)))
                 if name == DEFAULT_SCORER:
                     whole_command(path)
+            if name == DEFAULT_SCORER:
+                speed(reader, options.data / "other-languages.jsonl.gz")
         if options.only != "speed":
             accuracy(reader, Corpus(options.data))
 

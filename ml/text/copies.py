@@ -4,15 +4,17 @@ A text's signature is its set of words, less links, handles and numbers, as 256 
 directions it speaks of. Two texts are copies if most of their words are shared and their guards are equal.
 """
 
-from collections.abc import Sequence
+import re
 from functools import cache
-from itertools import chain
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.text.batches import TokenBatch
+from ml.text.caches import WordCache
 from ml.text.lexicon import NEGATIONS, base_lexicon
+from ml.text.tokens import is_cjk
 
 SIGNATURE = np.dtype([("bits", "<u8", 4), ("guard", "<u4")])
 SHARED = 0.7
@@ -35,21 +37,35 @@ _UPWARD = """up above over high higher highs rise rises rising rose risen climb 
     buy buys buying bought long longs inflow inflows more"""
 _DOWNWARD = """down below under low lower lows fall falls falling fell fallen drop drops decrease decreases decreased
     sell sells selling sold short shorts outflow outflows less"""
+# The same in the other languages, as the beginnings of words.
+_FOREIGN_UPWARD = """sube subi sobe alza alta$ compra encima acima entrada рост раст вырос подорож подня выше
+    купи приток yüksel artt artış giriş üzeri 涨 漲 突破 流入 买 増 增 上昇 高騰 急騰 購入 상승 급등 돌파 유입 매수"""
+_FOREIGN_DOWNWARD = """cae$ caen cayó caída cai$ caiu queda$ baja baixa vend[eií] debajo abaixo salida saída
+    паде пада упал сниз подешев ниже прода отток düş geriled çıkış altın[ad]
+    跌 流出 卖 減 减 下落 急落 暴落 売却 하락 급락 붕괴 유출 매도"""
+_FOREIGN_NEGATIONS = frozenset(("não", "не", "değil", "ない"))
 _PLAIN = dict.fromkeys(_UPWARD.split(), 1) | dict.fromkeys(_DOWNWARD.split(), -1)
+_STARTS_UPWARD, _STARTS_DOWNWARD = (
+    re.compile("|".join(stems.split())) for stems in (_FOREIGN_UPWARD, _FOREIGN_DOWNWARD)
+)
 _UP, _DOWN, _NOT = 1, 2, 3
 
 
-class _Words(dict[str, int]):
-    """Each word's hash, with its direction in the low two bits; 0 for a word that does not count."""
+def _code(word: str) -> int:
+    """The word's hash, with its direction in the low two bits; 0 for a word that does not count."""
+    direction = _direction(word)
+    is_wording = word not in _IGNORED and not word[0].isdigit() and (word[0].isalpha() or not word.isascii())
+    if not direction and not is_wording:
+        return 0
+    return (crc32(word.encode(errors="replace")) | 1 << 32) << 2 | direction
 
-    def __missing__(self, word: str) -> int:
-        if len(self) > 200_000:
-            self.clear()
-        valence = _PLAIN.get(word) or _strong_words().get(word, 0)
-        turn = _NOT if word in NEGATIONS else _UP if valence > 0 else _DOWN if valence < 0 else 0
-        counts = turn or (word not in _IGNORED and not word[0].isdigit() and (word[0].isalpha() or not word.isascii()))
-        code = self[word] = (crc32(word.encode(errors="replace")) | 1 << 32) << 2 | turn if counts else 0
-        return code
+
+def _direction(word: str) -> int:
+    if word in NEGATIONS or word in _FOREIGN_NEGATIONS:
+        return _NOT
+    if valence := _PLAIN.get(word) or _strong_words().get(word, 0):
+        return _UP if valence > 0 else _DOWN
+    return _UP if _STARTS_UPWARD.match(word) else _DOWN if _STARTS_DOWNWARD.match(word) else 0
 
 
 @cache
@@ -58,15 +74,23 @@ def _strong_words() -> dict[str, float]:
     return {word: valence for word, valence in base_lexicon().items() if abs(valence) >= 1 and word.isalpha()}
 
 
-_words = _Words()
+_codes, _is_cjk = WordCache(_code), WordCache(is_cjk)
 
 
-def signatures(texts: Sequence[Sequence[str]]) -> NDArray:
-    """A signature for each list of tokens."""
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    codes = np.fromiter(map(_words.__getitem__, chain.from_iterable(texts)), np.int64, lengths.sum())
-    owner = np.repeat(np.arange(len(texts)), lengths)
-    owner, codes = owner[codes > 0], codes[codes > 0]
+def _word_codes(batch: TokenBatch) -> NDArray:
+    """In CJK text a character is too common to tell texts apart, so each stands for itself and the next."""
+    codes = batch.map_words(_codes.__getitem__, np.int64)
+    in_cjk = batch.map_words(_is_cjk.__getitem__, bool)
+    firsts = np.flatnonzero(in_cjk[:-1] & in_cjk[1:] & (batch.text_of[:-1] == batch.text_of[1:]))
+    pairs = zip(batch.ids[firsts].tolist(), batch.ids[firsts + 1].tolist(), strict=True)
+    codes[firsts] = [_codes[batch.words[first] + batch.words[second]] for first, second in pairs]
+    return codes
+
+
+def signatures(texts: TokenBatch) -> NDArray:
+    """A signature for each text."""
+    codes = _word_codes(texts)
+    owner, codes = texts.text_of[codes > 0], codes[codes > 0]
     result = np.zeros(len(texts), SIGNATURE)
     result["guard"] = _guards(owner, codes & 3, len(texts))
 

@@ -20,9 +20,6 @@ PAD, UNKNOWN, TARGET, OTHER = range(len(SPECIAL))
 # Unknown words are hashed to rows after the vocabulary's. They all start as the unknown word, and fine-tuning can then
 # teach new slang without storing it.
 SPARE_ROWS = 8192
-# A text is padded to a length that its own length alone decides, so that its batch cannot change its result.
-# Each is even, since the network folds a text in two.
-LENGTHS = np.array([4, 8, 12, 16, 20, 24, 28, 32, 40, 48, 56, 64, 72, 80])
 
 _NUMBER = re.compile(r"(\d[\d,]*)(\.[\d.,]*)?(\D{0,2})")
 _STRETCHED = re.compile(r"(.)\1{2,}")
@@ -48,6 +45,9 @@ class Vocabulary:
     """Gives every token a row: its own, that of a close spelling, or a spare one. Models of format 1 use this one."""
 
     cue_count = 4
+    # A text is padded to a length that its own length alone decides, so that its batch cannot change its result.
+    # Each is even, since the network folds a text in two.
+    lengths = np.array([*range(4, 32, 4), *range(32, 81, 8)])
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
@@ -66,10 +66,10 @@ class Vocabulary:
         rows, starts = self.flat_rows(passages)
         rows = np.append(rows, np.int32(PAD))
         sizes = np.diff(starts)
-        groups = np.searchsorted(LENGTHS[:-1], sizes)
+        groups = np.searchsorted(self.lengths[:-1], sizes)
         for group in np.flatnonzero(np.bincount(groups)):
             members = np.flatnonzero(groups == group)
-            places = np.arange(LENGTHS[group])
+            places = np.arange(self.lengths[group])
             positions = np.where(places < sizes[members, None], starts[members, None] + places, -1)
             yield members, rows[positions]
 
@@ -121,6 +121,7 @@ class MultilingualVocabulary(Vocabulary):
     where each word stands from the coin being judged."""
 
     cue_count = 8
+    lengths = np.array([*range(4, 24, 2), 24, 28, *range(32, 81, 8)])
 
     def flat_rows(self, passages: PassageBatch) -> tuple[np.ndarray, np.ndarray]:
         rows, starts = super().flat_rows(passages)

@@ -56,7 +56,9 @@ def languages(batch: TokenBatch) -> list[str | None]:
     # Such texts are full of names in Latin letters, but seldom hold many ordinary English words.
     in_cjk = han + kana + hangul > english + (unknown + foreign) / 3 + other_script
     found[in_cjk] = np.select([hangul > kana, kana > 0], ["ko", "ja"], "zh")[in_cjk].tolist()
-    plainly_english = ~in_cjk & (other_script == 0) & (english > unknown + 5 * foreign)
+    # Unknown words are mostly names, and count for less once there are several English ones.
+    doubt = np.where(english >= 4, unknown / 2, unknown) + 5 * foreign
+    plainly_english = ~in_cjk & (other_script == 0) & (english > doubt)
     found[plainly_english] = "en"
 
     has_words = english + unknown + foreign + other_script > 0

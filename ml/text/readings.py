@@ -1,14 +1,12 @@
 """What the reader found in a batch of texts, as columns."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ml.text.batches import TokenBatch
 from ml.text.scorers import EVENTS, LABELS
-from ml.text.tokens import without_marks
 
 
 @dataclass
@@ -29,14 +27,6 @@ class Readings:
     mention_score: np.ndarray
     mention_label: np.ndarray
     explanations: list[dict[str, Any]] | None = None
-
-    @cached_property
-    def tokens(self) -> list[list[str]]:
-        return self.batch.token_lists()
-
-    @cached_property
-    def words(self) -> list[list[str]]:
-        return list(map(without_marks, self.tokens))
 
     def results(self, **shared: Any) -> list[dict[str, Any]]:
         """One score result a text, as the API gives it. Each also gets the `shared` fields."""

@@ -121,6 +121,8 @@ def tokens_and_written(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """`tokens` and `written` in one pass, for a caller that remembers them itself."""
     if _is_plain(text):
         return (text.lower(),), (text,)
+    if text[-1:] in (",", ":", "?", "!") and _is_plain(text[:-1]):  # The commonest other chunk, spared the pattern
+        return (text[:-1].lower(), text[-1]), (text[:-1], text[-1])
     matches = [match for chunk in _chunks(text) for match in _matches(chunk)]
     return tuple(map(_token, matches)), tuple([match[0] for match in matches])
 

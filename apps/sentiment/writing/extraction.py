@@ -119,7 +119,7 @@ def _score(documents: list[Document], edition: Edition, reader: Reader) -> NDArr
     market["coin"] = np.where(read.on_topic, MARKET_ID, NOWHERE)
     market["spam"], market["known"], market["event"] = read.spam, read.known, read.event
     market["language"] = [code or "" for code in read.language]
-    signature = copies.signatures(read.words)
+    signature = copies.signatures(read.batch)
     market["bits"], market["guard"] = np.ascontiguousarray(signature["bits"]).view("V32")[:, 0], signature["guard"]
 
     count = len(documents)

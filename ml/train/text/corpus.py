@@ -50,7 +50,7 @@ class Corpus:
     def train(self, name: str) -> list[Row]:
         """`name` is a set in the folder's `labelled/`, one of the project's own, or `written`."""
         if name == "written":
-            rows = self._written()
+            rows = written_rows(self.own)
         elif name == "extra-coins":
             rows = self._own_coins()
         elif (self.own / "labels" / f"{name}.csv").exists():
@@ -110,12 +110,13 @@ class Corpus:
             coins[line["id"]][line["coin"]] = _label(int(line["side"]))
         return [row | {"coins": coins[key]} for key, row in self._history.items() if key in coins]
 
-    def _written(self) -> list[Row]:
-        return [
-            _labels(line) | {"text": line["text"], "language": path.stem}
-            for path in sorted((self.own / "written").glob("*.csv"))
-            for line in _csv_rows(path)
-        ]
+
+def written_rows(own: Path = OWN_DATA) -> list[Row]:
+    return [
+        _labels(line) | {"text": line["text"], "language": path.stem}
+        for path in sorted((own / "written").glob("*.csv"))
+        for line in _csv_rows(path)
+    ]
 
 
 def _label(level: int) -> str:

@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ml.text.lexicon import crypto_lexicon
-from ml.text.passages import excerpts
-from ml.text.tokens import tokens
+from ml.text.scorers import classes_of
 from ml.train.text import phrasebook as book
-from ml.train.text.examples import Example, default_finder, shown, soft_targets, undisputed
+from ml.train.text.examples import COLUMNS, TOWARD_COIN, Example, shown, soft_targets, undisputed
 
 # A template is never certain, and says little of how strong a feeling is.
 _LEVELS = np.array(
     [[0.17, 0.74, 0.06, 0.025, 0.005], [0.005, 0.045, 0.9, 0.045, 0.005], [0.005, 0.025, 0.06, 0.77, 0.14]]
 )
 _TARGETS = undisputed(soft_targets(_LEVELS, np.full(3, 0.01)))
+_TOWARD_COIN = np.zeros((3, COLUMNS), np.float32)
+_TOWARD_COIN[:, TOWARD_COIN] = classes_of(_LEVELS)
 
 
 class _Writer:
@@ -106,12 +107,12 @@ class _Writer:
         fields = {"who": self.pick(book.AUTHORITIES), "n": self.rng.randint(5, 95), "name": self.pick(book.NAMES)}
         return self.pick(book.EVENTS[side]).format(self.pick(book.COINS), **fields)
 
-    def rivals(self) -> tuple[str, dict[str, int]]:
-        """A text about two coins, and the side of each name."""
+    def rivals(self) -> tuple[str, list[int]]:
+        """A text about two coins, and the side of each in the order of the text."""
         first, second = self.rng.sample(book.COINS, 2)
         one, two = self.pick((1, -1, 1, -1, 0)), self.pick((1, -1, 1, -1, 0))
         link = self.pick((" while ", " as ", ", ", " but ", "; ", " and ", ", while ", " whereas ", ". "))
-        return self.pick((
+        text, sides = self.pick((
             (f"{first} {self.pick(book.MOVES[one])}{link}{second} {self.pick(book.MOVES[two])}",
              {first: one, second: two}),
             (f"{first} is {self.pick(book.QUALITIES[one or 1])}{link}{second} is {self.pick(book.QUALITIES[two or 1])}",
@@ -120,6 +121,7 @@ class _Writer:
             (f"{first} {self.pick(book.LOSES_TO)} {second}", {first: -1, second: 1}),
             (self.pick(book.SWAPS).format(winner=first, loser=second), {first: 1, second: -1}),
         ))  # fmt: skip
+        return text, [sides[name] for name in sorted(sides, key=text.index)]
 
     def dressed(self, text: str) -> str:
         opener = f"{self.pick(book.OPENERS)} " if self.rng.random() < 0.15 else ""
@@ -145,25 +147,27 @@ def sentences(count: int, seed: int = 0) -> Iterator[tuple[str, int]]:
 
 def examples(count: int, seed: int = 0) -> list[Example]:
     """Five in six are whole texts; the rest are what two-coin texts say of each coin."""
-    made = [Example(shown(text), _TARGETS[side + 1]) for text, side in sentences(count * 5 // 6, seed)]
-    writer, finder = _Writer(seed + 1), default_finder()
-    while len(made) < count:
-        text, sides = writer.rivals()
-        split = tokens(text)
-        parts = excerpts(text, split, finder.listed_in([text])[0])
-        for name, side in sides.items():
-            for mention in finder.listed_in([name])[0]:
-                if part := parts.get(mention.symbol):
-                    made.append(Example(part.passage.tokens, _TARGETS[side + 1]))
+    made = _whole_texts(list(sentences(count * 5 // 6, seed)))
+    writer = _Writer(seed + 1)
+    rivals = [writer.rivals() for _ in range(count // 12)]
+    for (_, sides), views in zip(rivals, shown([text for text, _ in rivals]), strict=True):
+        if len(views.coins) == 2:  # Not two names of one coin
+            made += [
+                Example(marked, _TOWARD_COIN[side + 1])
+                for marked, side in zip(views.coins.values(), sides, strict=True)
+            ]
     return made
 
 
 def slang() -> list[Example]:
     """Every telling term of the crypto lexicon, alone and in short posts, since many are rare in real posts."""
     writer = _Writer(0)
+    terms = [(side, term) for side in writer.terms for term in writer.terms[side]]
+    return _whole_texts([(writer.slang(side, term), side) for side, term in terms for _ in range(8)])
+
+
+def _whole_texts(texts: list[tuple[str, int]]) -> list[Example]:
     return [
-        Example(shown(writer.slang(side, term)), _TARGETS[side + 1])
-        for side, terms in writer.terms.items()
-        for term in terms
-        for _ in range(8)
+        Example(views.whole, _TARGETS[side + 1] + _TOWARD_COIN[side + 1] * (len(views.coins) == 1) / 2)
+        for (_, side), views in zip(texts, shown([text for text, _ in texts]), strict=True)
     ]

@@ -1,70 +1,92 @@
-"""The vocabulary, and what is known of each word before training: its meaning, company and valence."""
+"""What is known of each word before training: its meaning to other models, its company and its valence."""
 
-import unicodedata
-from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
-from huggingface_hub import hf_hub_download
-from safetensors.numpy import load_file
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
-from tokenizers import Tokenizer
 
-from ml.text.encoding import SPECIAL, Vocabulary, shape
+from ml.text.encoding import SPECIAL
 from ml.text.lexicon import base_lexicon
+from ml.train.text.teachers import english_networks
+from ml.train.text.vocabulary import Words
 
-GENERAL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_FEWEST = 6  # Texts that a word must occur in
 _CONTEXTS = 8000
 
 
-def choose_vocabulary(texts: Sequence[list[str]]) -> Vocabulary:
-    counts: Counter[str] = Counter()
-    for token, count in Counter(token for text in texts for token in set(text)).items():
-        counts[shape(token)] += count
-    ranked = sorted(counts, key=lambda word: (-counts[word], word))
-    common = [word for word in ranked if counts[word] >= _FEWEST and len(word) <= 24]
-    listed = sorted({shape(word) for term in base_lexicon() for word in term.split(" ")})
-    return Vocabulary(list(dict.fromkeys([*SPECIAL, *common, *listed])))
+def corpus_priors(chosen: Words, english: Sequence[list[str]]) -> np.ndarray:
+    valence = np.array([base_lexicon().get(word, 0) / 2 for word in chosen.vocabulary.words[: chosen.english]])
+    return _for_english(chosen, np.column_stack([3 * _company(chosen, english), valence.clip(0), valence.clip(max=0)]))
 
 
-def word_priors(vocabulary: Vocabulary, texts: Sequence[list[str]], seen_by_teacher: np.ndarray) -> np.ndarray:
-    """`seen_by_teacher` has the teacher's last hidden layer for each word alone."""
-    valence = np.array([base_lexicon().get(word, 0) / 2 for word in vocabulary.words])
-    parts = [6 * _general(vocabulary.words), 4 * _company(vocabulary, texts), valence.clip(min=0), valence.clip(max=0)]
-    priors = np.column_stack([*parts, 5 * _main_axes(seen_by_teacher)]).astype(np.float32)
-    priors[: len(SPECIAL)] = 0
-    return priors
+def teachers_priors(chosen: Words) -> np.ndarray:
+    """Each word's vectors in the English networks."""
+    tables = []
+    for scorer in english_networks():
+        rows = [scorer.vocabulary.rows[word] for word in chosen.spellings[: chosen.english]]
+        tables.append(scorer.table[rows].astype(np.float32))
+    return _for_english(chosen, 9 * _main_axes(np.column_stack(tables), 160))
 
 
-def _main_axes(vectors: np.ndarray) -> np.ndarray:
-    """The 96 directions that vary most, half whitened, with a mean squared length of 1."""
+def pretrained_priors(chosen: Words, english: np.ndarray, multilingual: np.ndarray) -> np.ndarray:
+    multilingual[: len(SPECIAL)] = 0
+    return np.column_stack([_for_english(chosen, 4 * english), 4 * multilingual])
+
+
+def pretrained_pieces() -> list[str]:
+    from ml.train.text import pretrained
+
+    return pretrained.pieces()
+
+
+def pretrained_vectors(english_words: list[str], words: list[str], work: Path) -> tuple[np.ndarray, np.ndarray]:
+    from ml.train.text import pretrained
+
+    vectors, pieces = pretrained.english_vectors(english_words)
+    # A word in many pieces is one that the encoder does not really know.
+    english = normalize(_main_axes(normalize(vectors), 128)) / np.sqrt(pieces)[:, None]
+    return english, _main_axes(_multilingual_vectors(words, work).astype(np.float32), 128)
+
+
+def _multilingual_vectors(words: list[str], work: Path) -> np.ndarray:
+    """The slowest step, so its results are kept word by word for later runs."""
+    from ml.train.text import pretrained
+
+    path, known = work / "word-vectors.npz", {}
+    if path.exists():
+        with np.load(path) as stored:
+            known = dict(zip(stored["words"].tolist(), stored["vectors"], strict=True))
+    if missing := [word for word in words if word not in known]:
+        known.update(zip(missing, pretrained.multilingual_vectors(missing), strict=True))
+        aside = path.with_name("partial.npz")
+        np.savez(aside, words=list(known), vectors=np.stack(list(known.values())))
+        aside.replace(path)
+    return np.stack([known[word] for word in words])
+
+
+def _for_english(chosen: Words, priors: np.ndarray) -> np.ndarray:
+    """A row for every word, with zeros for foreign and special ones."""
+    words = chosen.vocabulary.words
+    padded = np.zeros((len(words), priors.shape[1]), np.float32)
+    padded[len(SPECIAL) : len(priors)] = priors[len(SPECIAL) :]
+    padded[[word in chosen.foreign for word in words]] = 0
+    return padded
+
+
+def _main_axes(vectors: np.ndarray, count: int) -> np.ndarray:
+    """The directions that vary most, half whitened, with a mean squared length of 1."""
     centred = vectors - vectors.mean(0)
     variance, axes = np.linalg.eigh(centred.T @ centred)
-    reduced = centred @ axes[:, -96:] / variance[-96:] ** 0.25
+    reduced = centred @ axes[:, -count:] / variance[-count:] ** 0.25
     return reduced / np.sqrt((reduced**2).sum(1).mean())
 
 
-def _general(words: list[str]) -> np.ndarray:
-    """The mean of a word's pieces in MiniLM; an emoji goes by its name."""
-    pieces = load_file(hf_hub_download(GENERAL_MODEL, "model.safetensors"))["embeddings.word_embeddings.weight"]
-    tokenizer = Tokenizer.from_file(hf_hub_download(GENERAL_MODEL, "tokenizer.json"))
-    tokenizer.no_padding()
-    names = [unicodedata.name(word, word) if len(word) == 1 and not word.isascii() else word for word in words]
-    ids = [tokenizer.encode(name, add_special_tokens=False).ids or [0] for name in names]
-    vectors = normalize(np.stack([pieces[row].mean(0) for row in ids]))
-    vectors -= vectors.mean(0)
-    axes = np.linalg.eigh(vectors.T @ vectors)[1][:, -160:]
-    # A word in many pieces is one that the model does not really know.
-    return normalize(vectors @ axes) / np.sqrt([[len(row)] for row in ids])
-
-
-def _company(vocabulary: Vocabulary, texts: Sequence[list[str]]) -> np.ndarray:
+def _company(chosen: Words, texts: Sequence[list[str]]) -> np.ndarray:
     """Positive pointwise mutual information with the words up to three places away, factorised."""
-    size = len(vocabulary.words)
-    rows = np.fromiter((vocabulary.rows[token] for text in texts for token in (*text, *["<pad>"] * 3)), np.int32)
+    size, row_of = chosen.english, chosen.vocabulary.rows
+    rows = np.fromiter((row_of[token] for text in texts for token in (*text, *["<pad>"] * 3)), np.int32)
     counts = sparse.csr_array((size, _CONTEXTS), dtype=np.float32)
     for gap in (1, 2, 3):
         for word, context in ((rows[gap:], rows[:-gap]), (rows[:-gap], rows[gap:])):

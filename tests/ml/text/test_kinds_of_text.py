@@ -75,3 +75,43 @@ def test_vader_is_stock():
 
     for text in ("BTC looks GREAT :)", "bullish 🚀", "Optimism is not bad, but fees hurt!", "kind of ok"):
         assert read("vader", text).score[0] == SentimentIntensityAnalyzer().polarity_scores(text)["compound"]
+
+
+@pytest.mark.parametrize(
+    ("language", "bad", "good"),
+    [
+        ("es", "Solana cae un 30% tras hackeo masivo", "Solana se dispara y marca un nuevo récord"),
+        ("pt", "Solana despenca após ataque à rede", "Solana dispara e bate novo recorde"),
+        ("tr", "Solana saldırının ardından sert düştü", "Solana yükselişe geçti ve rekor kırdı"),
+        ("ru", "Solana рухнула после взлома сети", "Solana выросла и обновила рекорд"),
+        ("zh", "Solana遭黑客攻击后暴跌", "Solana大涨并创下历史新高"),
+        ("ja", "ソラナ、ハッキング被害で急落", "ソラナが急騰し最高値を更新"),
+        ("ko", "솔라나, 해킹 소식에 급락", "솔라나 급등하며 신고가 경신"),
+    ],
+)
+def test_other_languages(language, bad, good):
+    readings = Reader(load_scorer("neural"), default_coins()).read([bad, good])
+    assert readings.language == [language] * 2
+    assert readings.mention_symbol == ["SOL"] * 2
+    assert readings.label.tolist() == readings.mention_label.tolist() == [-1, 1]
+
+
+def test_the_network_sees_whom_a_headline_is_about():
+    coins = read("neural", "Ethereum rival Solana crashes 30%").results()[0]["coins"]
+    assert [(coin["symbol"], coin["label"]) for coin in coins] == [("ETH", "neutral"), ("SOL", "negative")]
+
+
+@pytest.mark.parametrize("scorer", ["neural", "lexicon"])
+@pytest.mark.parametrize(
+    ("text", "event"),
+    [
+        ("Lending protocol drained of $12M in an exploit", "hack"),
+        ("Kraken will delist Monero in Europe", "delisting"),
+        ("XRP jumps as the SEC drops its appeal", "legal"),
+        ("链上数据公司完成500万美元种子轮融资", "funding"),
+        ("What is a hardware wallet?", "none"),
+        ("Hacker stehlen Millionen von der Börse", "none"),
+    ],
+)
+def test_events(scorer, text, event):
+    assert read(scorer, text).results()[0]["event"] == event

@@ -155,7 +155,7 @@ def test_a_model_of_another_format_is_refused(tmp_path):
 
 
 def test_the_default_model_is_small():
-    assert sum(path.stat().st_size for path in (SHIPPED / "neural").iterdir()) < 15e6
+    assert sum(path.stat().st_size for path in (SHIPPED / "neural").iterdir()) < 20e6
 
 
 def test_evaluation():

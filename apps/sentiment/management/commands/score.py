@@ -1,7 +1,6 @@
 import sys
 from argparse import ArgumentParser, FileType
 from codecs import BOM_UTF8
-from itertools import islice
 from typing import Any, BinaryIO
 
 import orjson
@@ -11,7 +10,7 @@ from apps.core import commands
 from apps.documents.records import MAX_TEXT_LENGTH
 from apps.sentiment.reading.texts import CONTEXT_HELP, CONTEXTS, TextScorer
 
-_AT_ONCE = 2_000
+_BYTES_AT_ONCE = 600_000
 
 
 class Command(commands.Command):
@@ -24,18 +23,23 @@ class Command(commands.Command):
         parser.add_argument("--explain", action="store_true", help="Add the words that drove each score.")
 
     def handle(self, *, file: BinaryIO, scorer: str | None, context: str, explain: bool, **options: Any) -> None:
-        reader, bad = TextScorer(scorer), 0
-        lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
-        while some := [(number, _text(line)) for number, line in islice(lines, _AT_ONCE)]:
-            texts = [text for _, text in some if isinstance(text, str)]
+        reader = TextScorer(scorer)
+        done = bad = 0
+        while lines := file.readlines(_BYTES_AT_ONCE):
+            parsed = {number: _text(line) for number, line in enumerate(lines, done + 1) if not line.isspace()}
+            done += len(lines)
+            texts = [text for text in parsed.values() if isinstance(text, str)]
             results = iter(reader.score(texts, context=context, explain=explain))
-            # A bad line gets a line of its own, so that results stay beside their inputs.
-            out = [next(results) if isinstance(text, str) else {"error": str(text), "line": n} for n, text in some]
-            sys.stdout.buffer.write(b"\n".join(map(orjson.dumps, out)) + b"\n")
-            for number, text in some:
-                if not isinstance(text, str):
-                    bad += 1
+            out = []
+            for number, text in parsed.items():
+                if isinstance(text, str):
+                    out.append(orjson.dumps(next(results), option=orjson.OPT_APPEND_NEWLINE))
+                else:
+                    # A bad line gets a line of its own, so that results stay beside their inputs.
+                    out.append(orjson.dumps({"error": str(text), "line": number}, option=orjson.OPT_APPEND_NEWLINE))
                     self.stderr.write(f"line {number}: {text}")
+                    bad += 1
+            sys.stdout.buffer.write(b"".join(out))
         if bad:
             raise CommandError(f"{bad} lines could not be scored.")
 
