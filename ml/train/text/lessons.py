@@ -59,6 +59,9 @@ class Lessons:
     def rows(self, *names: str) -> list[Row]:
         return self._allowed([row for name in names for row in self._corpus.train(name)])
 
+    def unlabelled(self) -> list[Row]:
+        return self._allowed(self._corpus.unlabelled())
+
     def glossary(self) -> list[tuple[str, str, str]]:
         return self._some(self._corpus.glossary())
 

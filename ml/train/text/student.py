@@ -53,15 +53,14 @@ def publish(student: Student, calibration: Sequence[Row], folder: Path) -> None:
     texts = [views.whole for views in shown([row["text"] for row in calibration])]
     outputs = network_outputs(student.network, student.vocabulary, student.table, texts)
 
-    # Each level takes its class's correction. The levels toward a coin give it back, as no people labelled those.
-    blend = np.eye(outputs.shape[1])
-    by_level = PEOPLE_SHARE * classes_of(np.eye(5)).T
-    blend[-CORRECTIONS:, neural.LEVELS] = by_level
-    blend[-CORRECTIONS:, neural.TARGET_LEVELS] = -by_level
+    unchanged = np.eye(outputs.shape[1])
+    blend = unchanged.copy()
+    blend[-CORRECTIONS:, neural.LEVELS] = PEOPLE_SHARE * classes_of(np.eye(5)).T  # Each level takes its class's.
     classes = np.sign([row["level"] for row in calibration]) + 1
     temperature = _temperature((outputs @ blend)[:, neural.LEVELS], classes)
     blend[:, neural.LEVELS] /= temperature
-    blend[:, neural.TARGET_LEVELS] /= temperature
+    # The levels toward a coin are added to the text's, and take back both changes, which were not fitted to coins.
+    blend[:, neural.TARGET_LEVELS] += unchanged[:, neural.LEVELS] - blend[:, neural.LEVELS]
 
     layer = student.network.get_layer("outputs")
     kernel, bias = (weight @ blend for weight in layer.get_weights())
