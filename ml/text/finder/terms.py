@@ -59,7 +59,7 @@ class Terms:
         self.is_sure = (means == Means.ALWAYS) | (self._is_unmistakable() & (means != Means.OFTEN_NOT))
         self.trusts_cashtag = model.usage_of(cashtag_keys(self.key)).coin != Means.OFTEN_NOT  # Not so $SPX
         # SONIC is one coin's symbol and Sonic another's name. But BITCOIN is not the meme coin with that symbol.
-        numbers = {(coin.symbol.lower(),): number for number, coin in enumerate(coins)}
+        numbers = {term_of(coin.symbol): number for number, coin in enumerate(coins)}
         owner = np.array([numbers.get(term, coin) for term, (coin, _) in claims.items()], np.int64)
         self.coin_in_capitals = np.where(self.is_usual, self.coin, owner)
         is_short = (self.letters <= 2) & ~self.is_cjk
