@@ -77,8 +77,12 @@ def add(entries: Sequence[Entry]) -> None:
     sql.insert("documents_words", ["rowid", "codes"], _rows(entries))
 
 
-def fill() -> None:
-    """Index every document, where the index is empty."""
+def rebuild() -> None:
+    """Empty the index, and file every document again."""
+    if sql.is_postgres():
+        sql.rows("DELETE FROM documents_words")
+    else:
+        sql.rows("INSERT INTO documents_words (documents_words) VALUES ('delete-all')")
     query = (
         "SELECT id, published_at, title, text FROM documents_document"
         " WHERE id > %s AND erased_at IS NULL AND unindexed_at IS NULL ORDER BY id LIMIT 2000"

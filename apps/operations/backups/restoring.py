@@ -112,7 +112,7 @@ def _load(archive: ZipFile, migrations: Sequence[tables.Migration], say: Callabl
         say("Migrating to this release")
         call_command("migrate", verbosity=0, skip_checks=True)
     say("Rebuilding the word index")
-    search.fill()
+    search.rebuild()
     if sql.is_postgres():
         sql.rows("ANALYZE")
 
