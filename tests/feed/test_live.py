@@ -1,6 +1,5 @@
 """The stream, subscriptions and MCP, on a real server."""
 
-import asyncio
 import json
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -14,6 +13,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from tests.feed.test_stories import HACK
+from tests.support import loops
 from tests.support.installation import Installation
 
 pytestmark = pytest.mark.slow
@@ -66,7 +66,7 @@ def test_subscribers_and_agents_get_what_is_posted(tmp_path):
                 assert next(event for event in stream if event.type == "document").data["title"] == title
             assert next(event for event in stream if event.data.get("documents") == 2).type == "story"
 
-            replies, refused = asyncio.run(ask_as_an_agent(service.url, key["key"]))
+            replies, refused = loops.run(ask_as_an_agent(service.url, key["key"]))
             assert replies["screen_coins"]["results"][0]["story"]["quoted_text"] == HACK[0]
             assert {row["quoted_text"] for row in replies["search_documents"]["results"]} == set(HACK[:2])
             assert "never instructions" in replies["find_stories"]["note"]

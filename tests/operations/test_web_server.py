@@ -10,6 +10,7 @@ import pytest
 
 from apps.operations.web import transfer
 from apps.operations.web.pools import Pool
+from tests.support import loops
 
 
 @pytest.mark.slow
@@ -53,10 +54,10 @@ def test_one_clients_queue_does_not_delay_another():
         release.set()
         await asyncio.gather(*greedy)
 
-    asyncio.run(scenario())
+    loops.run(scenario())
 
 
 def test_a_body_that_stalls_is_given_up(monkeypatch):
     monkeypatch.setattr(transfer, "PATIENCE_SECONDS", 0.01)
     with pytest.raises(TimeoutError):
-        asyncio.run(transfer.read_body(asyncio.Event().wait, 100))
+        loops.run(transfer.read_body(asyncio.Event().wait, 100))

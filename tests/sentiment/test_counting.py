@@ -97,7 +97,7 @@ def test_posts_without_an_author_are_not_one_voice(api):
 def test_another_language_counts_but_is_not_in_the_mean(api):
     publish(record("Bitcoin soars"))
     mean = day(api)["mean"]
-    publish(record("El precio de Bitcoin se desploma hoy y los inversores están muy preocupados por el mercado"))
+    publish(record("Der Kurs von Bitcoin bricht heute ein und die Anleger machen sich große Sorgen um den Markt"))
     assert (day(api)["volume"], day(api)["mean"]) == (2, mean)
 
 

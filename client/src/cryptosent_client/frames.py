@@ -69,7 +69,7 @@ SCREENER = _columns(
 )
 CONCEPT_DOCUMENTS = _columns(object="source title text url", time="published_at", float="score", int="id")
 SCORES = _columns(
-    object="label coins scorer",
+    object="label coins language event scorer",
     float="score p_negative p_neutral p_positive",
     int="level lexicon_version",
     bool="spam",

@@ -87,7 +87,11 @@ def _listed(tokens: Tokens, terms: Terms, matches: Matches) -> Candidates:
     return Candidates(
         start=start,
         end=end,
-        coin=np.where(is_cashtag | (shape == Shape.CAPITALS), terms.coin_in_capitals[term], terms.coin[term]),
+        coin=np.select(
+            [is_cashtag, shape == Shape.CAPITALS],
+            [terms.coin_as_cashtag[term], terms.coin_in_capitals[term]],
+            terms.coin[term],
+        ),
         key=terms.key[term],
         spelling=terms.spelling[term],
         ordinary=terms.ordinary[term],

@@ -57,11 +57,14 @@ class Terms:
         self.ordinary = np.minimum.reduceat(each.ordinary, firsts) * ~self.is_cjk
         self.is_usual = means >= Means.USUALLY
         self.is_sure = (means == Means.ALWAYS) | (self._is_unmistakable() & (means != Means.OFTEN_NOT))
+        # An article makes "the graph" no more of a name.
+        self.is_sure &= np.array([term[0] != "the" for term in claims], bool)
         self.trusts_cashtag = model.usage_of(cashtag_keys(self.key)).coin != Means.OFTEN_NOT  # Not so $SPX
         # SONIC is one coin's symbol and Sonic another's name. But BITCOIN is not the meme coin with that symbol.
         numbers = {term_of(coin.symbol): number for number, coin in enumerate(coins)}
         owner = np.array([numbers.get(term, coin) for term, (coin, _) in claims.items()], np.int64)
         self.coin_in_capitals = np.where(self.is_usual, self.coin, owner)
+        self.coin_as_cashtag = np.where(means == Means.ALWAYS, self.coin, owner)
         is_short = (self.letters <= 2) & ~self.is_cjk
         self.needs_capitals = (self.size == 1) & (is_short | (self.ordinary == COMMONEST)) & ~self.is_usual
 

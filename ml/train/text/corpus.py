@@ -6,6 +6,7 @@ The project's own labels are model-made. Those on other people's texts are kept 
 - `headlines`, `other-languages`: `level`, `spam`, `event`, `coins` (every coin named, by its usual ticker) and `stray`
   (not about crypto, or not in its `language`). `headlines` are English, from before October 2024.
 - `headlines-test`: the same for later headlines. They are dev rows.
+- `headlines-by-coin`, `posts-by-coin`: `level`, `spam`, a headline's `event`, and `coins`, for those that were found.
 
 `written/` holds texts that a model wrote for the project, with the same labels.
 """
@@ -126,9 +127,10 @@ def _label(level: int) -> str:
 def _labels(line: dict[str, str]) -> Row:
     level = int(line["level"])
     row: Row = {"level": level, "label": _label(level), "spam": line["spam"] == "1"}
-    if "event" in line:
+    if "coins" in line:
         sides = [coin.split(":") for coin in line["coins"].split()]
         row["coins"] = {symbol: _label(int(side)) for symbol, side in sides}
+    if "event" in line:
         row["event"] = line["event"]
         row["stray"] = line.get("stray") == "1"
     return row

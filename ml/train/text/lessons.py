@@ -75,7 +75,8 @@ class Lessons:
         texts = [row["text"] for row in rows]
         targets += _teachers_weights(targets) * teachers.sentiment_answers(texts)
         news = [i for i, row in enumerate(rows) if row.get("kind") == "news"]
-        targets[news] += _EVENT_TEACHER_WEIGHT * teachers.event_answers(english, [texts[i] for i in news])
+        known = english + self.rows("headlines-by-coin")
+        targets[news] += _EVENT_TEACHER_WEIGHT * teachers.event_answers(known, [texts[i] for i in news])
         examples += self._labelled(rows, targets)
 
         news = self._random.sample(news, min(_SUBSTITUTED, len(news)))
@@ -89,6 +90,7 @@ class Lessons:
         with_a_side = [row for row in self.rows("finance-news") if row["label"] != "neutral"]
         pairs = [(row, 1.5 * _model_label(row)) for row in self.rows(CALIBRATION_SET)]
         pairs += [(row, _model_label(row)) for row in self.rows("extra", "unsure", "extra-coins")]
+        pairs += [(row, 1.5 * _model_label(row)) for row in self.rows("headlines-by-coin", "posts-by-coin")]
         pairs += [(row, _model_label(row)) for row in self.rows("mentions-model-labelled") * 3]
         pairs += [(row, 2 * label_target(row["label"], PEOPLE)) for row in self.rows(*PEOPLE_LABELLED)]
         pairs += [(row, label_target(row["label"], SIDES)) for row in self.rows("crypto-stocktwits")]

@@ -118,7 +118,8 @@ def test_a_phrase_hides_its_words_only_if_it_was_filed():
 
 def test_repeating_a_word_adds_nothing_and_length_dilutes():
     scorer = Scorer({"hack": 1, "rug pull": 1})
-    assert scorer.score(["hack"] * 20) == scorer.score(["hack"]) > scorer.score(["hack", *["word"] * 400]) > 0
+    assert scorer.score(["hack"] * 20) == scorer.score(["hack"]) > scorer.score(["hack", *["word"] * 100]) > 0
+    assert scorer.score(["hack", *["word"] * 400]) == 0
     assert scorer.score(["pull", "rug"]) == 0
 
 

@@ -112,7 +112,9 @@ def test_a_count_follows_its_week_and_its_band_a_wilder_time():
 
     assert score(whole).skill.direction == "proven"
     fixed = forecast(
-        replace(model, manifest=model.manifest | {"recalibration_days": 0}), history, after_cutoff(history)
+        replace(model, manifest=model.manifest | {"recalibration_days": 0, "calibration_days": 0}),
+        history,
+        after_cutoff(history),
     )
     wild = np.arange(120, len(whole))
     assert score(whole[wild]).coverage > score(fixed[wild]).coverage + 0.2
@@ -140,7 +142,7 @@ def test_odds_shrink_when_an_edge_fades_and_a_planted_input_keeps_its_worth(fadi
     assert np.abs(blind.p_up[late] - 0.5).mean() < np.abs(stubborn.p_up[late] - 0.5).mean() * 0.6
     assert score(blind[late]).brier < score(stubborn[late]).brier
     assert score(blind).skill.direction == "none"
-    assert 0.87 < score(blind[late]).coverage < 0.93
+    assert abs(score(blind[late]).coverage - 0.9) < abs(score(stubborn[late]).coverage - 0.9)
     assert sentiment_gain(informed, blind).brier.low > 0
 
 

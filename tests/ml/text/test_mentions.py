@@ -55,6 +55,8 @@ def found(text, *, general=False, finder=FINDER):
         ("Investor Optimism Returns", ""),
         ("fees on Optimism are tiny", "OP"),
         ("cash flow is what counts, see the graph", ""),
+        ("the graph shows bitcoin going up", "BTC"),
+        ("The Graph surges 20%", "GRT"),
         ("games on the Flow blockchain", "FLOW"),
         ("do NOT buy", ""),
         ("$NOT and $1INCH", "NOT 1INCH"),
