@@ -1,6 +1,7 @@
 """The period that a page is about. Every page takes it as `?period=`, and hands it on in its links."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -29,7 +30,9 @@ class Selection(NamedTuple):
     is_fallback: bool = False
     """None was asked for and nothing recent is stored, so it is the day of the newest document."""
 
-    windows = WINDOWS
+    @property
+    def windows(self) -> Mapping[str, str]:
+        return WINDOWS
 
     @property
     def key(self) -> str:

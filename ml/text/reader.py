@@ -166,7 +166,7 @@ class Reader:
         The overrides share what they `moved` the score by; where they cancel out, each is weighed by its valence.
         """
         is_target = entry is not None and bool(plan.coin_is_target[entry])
-        source, tokens = plan.passage(plan.coin_rows[entry] if is_target else plan.text_rows[text])
+        source, tokens = plan.passage(int(plan.coin_rows[entry] if is_target else plan.text_rows[text]))
         if entry is not None and not is_target and plan.coin_rows[entry] != plan.text_rows[text]:
             # The coin was scored on its clauses alone.
             tokens = plan.in_clauses_about(entry, tokens)

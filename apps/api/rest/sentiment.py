@@ -50,7 +50,7 @@ class Sentiment(APIView):
 class ScoreRequest(Input):
     texts = serializers.ListField(child=ExactText(), max_length=MAX_TEXTS)
     scorer = serializers.CharField(default=None, allow_null=True, help_text="By default, the one the series use.")
-    context = EnumField("Context", CONTEXTS, default="crypto", help_text=CONTEXT_HELP)
+    context = EnumField("Context", CONTEXTS, default="crypto", help_text=CONTEXT_HELP)  # type: ignore[assignment]
     explain = serializers.BooleanField(default=False, help_text="Add the words that drove each score.")
 
 

@@ -1,6 +1,6 @@
 """Numbers as the dashboard spells them. A missing one is a dash, never a zero."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import groupby
 from math import floor, log10
@@ -61,7 +61,8 @@ def tone(value: float | None, least: float = 0.005) -> str:
 
 @register.filter
 def language_name(code: str) -> str:
-    return "Chinese" if code == "zh" else str(LANG_INFO.get(code, {}).get("name", code))
+    names: Mapping[str, Any] = LANG_INFO
+    return "Chinese" if code == "zh" else names.get(code, {}).get("name", code)
 
 
 @register.filter

@@ -141,9 +141,11 @@ class Index:
         at = np.searchsorted(entries[1:-1, 0], places) + 1
         while (tied := entries[at, 1] != own[:, 1]).any():
             at += tied
-        before, after = (entries[beside] for beside in (at - 1, at + 1))
         keys = places >> _TIME_BITS
-        return own[:, 1], *(side[:, 1] * ((side[:, 0] >> _TIME_BITS) == keys) for side in (before, after))
+        before, after = (
+            np.where((side[:, 0] >> _TIME_BITS) == keys, side[:, 1], 0) for side in (entries[at - 1], entries[at + 1])
+        )
+        return own[:, 1], before, after
 
     def _last_places(self, places: NDArray) -> NDArray:
         """For each place, the last in the nearest page at or below it that has been read; -1 if there is none."""
