@@ -7,7 +7,7 @@ from datetime import datetime
 
 from django.db import transaction
 
-from apps.concepts import passes, versions
+from apps.concepts import building, versions
 from apps.concepts import progress as log
 from apps.concepts.models import ConceptVersion
 from apps.core import clock, jobs, locks
@@ -53,8 +53,8 @@ def _build(deadline: float) -> None:
         # An erased document takes its score from the served version, which must therefore have read it.
         batch = log.last().batch if any(version.served_at for version in in_use) else batches.visible_batch()
         group = [one for one in new if (one.reading_to, one.next_day) == (new[0].reading_to, new[0].next_day)]
-        if (reached := passes.run(group, batch, deadline)) is not None:
-            passes.finish(group, reached)
+        if (reached := building.run(group, batch, deadline)) is not None:
+            building.finish(group, reached)
             jobs.nudge("concepts")
 
 
@@ -68,8 +68,8 @@ def _keep_up(deadline: float) -> None:
         pass
     waiting = versions.in_use().filter(served_at=None, read_to__lte=batch) if batch is not None else []
     for version in waiting:
-        while version.read_to != batch and (reached := passes.run([version], batch or 0, deadline)) is not None:
-            passes.finish([version], reached)
+        while version.read_to != batch and (reached := building.run([version], batch or 0, deadline)) is not None:
+            building.finish([version], reached)
             version.refresh_from_db(fields=["read_to", "reading_to", "next_day"])
     if level := [version for version in waiting if version.read_to == batch]:
         clock.wait_until(_serve(level))
@@ -82,10 +82,10 @@ def _advance(newest: int, deadline: float) -> int | None:
     unread = log.unread(after if served else max(after, newest - 1), newest)
     if not unread:
         return max(after, newest)
-    reached = passes.run(served, unread[-1][0], deadline) if served else newest
+    reached = building.run(served, unread[-1][0], deadline) if served else newest
     if reached is not None:
         with transaction.atomic():
-            passes.finish(served, reached)
+            building.finish(served, reached)
             log.record([one for one in unread if one[0] <= reached])
         jobs.nudge("alerts")
     return reached

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from apps.core import sql
 from apps.core.errors import Invalid
 from apps.markets.models import Alias, Coin
-from apps.markets.unknown import describe_unknown
+from apps.markets.unknown_coins import describe_unknown
 from ml.text.coins import CoinSpec
 
 MARKET = "MARKET"

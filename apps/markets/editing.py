@@ -13,7 +13,7 @@ from apps.core.errors import Conflict, Invalid, NotFound
 from apps.markets import data_version
 from apps.markets.coins import MARKET, CoinRow, list_coins
 from apps.markets.models import Alias, Coin
-from apps.markets.unknown import describe_unknown
+from apps.markets.unknown_coins import describe_unknown
 from ml.text.coins import CoinSpec, term_of
 
 MAX_COINS = 10_000

@@ -52,9 +52,9 @@ def focus(tokens: list[str], groups: list[list[Mention]]) -> dict[str, tuple[lis
     found: dict[str, tuple[list[Span], list[Mention]]] = {}
     for group, own in zip(groups, owned, strict=True):
         for symbol in dict.fromkeys(mention.symbol for mention in group):
-            spans, standing = found.setdefault(symbol, ([], []))
+            spans, own_mentions = found.setdefault(symbol, ([], []))
             spans += [span for span in own if not spans or span > spans[-1]]
-            standing += group
+            own_mentions += group
     return found
 
 

@@ -40,13 +40,13 @@ def excerpts(text: str | None, tokens: list[str], mentions: Sequence[Mention]) -
     forms = None if text is None else written(text)
     _mark(marked, mentions, OTHER_COIN)
     made: dict[tuple[Mention, ...], Excerpt] = {}
-    for symbol, (clauses, standing) in focus(tokens, groups).items():
-        if len(standing) == len(mentions) and sum(end - start for start, end in clauses) == len(tokens):
+    for symbol, (clauses, own_mentions) in focus(tokens, groups).items():
+        if len(own_mentions) == len(mentions) and sum(end - start for start, end in clauses) == len(tokens):
             continue
-        if (key := tuple(standing)) not in made:
-            _mark(marked, standing, COIN)
+        if (key := tuple(own_mentions)) not in made:
+            _mark(marked, own_mentions, COIN)
             shown, original = _within(marked, clauses), _within(tokens, clauses)
-            _mark(marked, standing, OTHER_COIN)
+            _mark(marked, own_mentions, OTHER_COIN)
             made[key] = Excerpt(Passage("" if forms is None else join(_within(forms, clauses)), shown), original)
         found[symbol] = made[key]
     return found

@@ -7,7 +7,7 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.concepts import drafts, highlights, inputs, matching, passes, series, updating, versions
+from apps.concepts import building, drafts, highlights, inputs, matching, series, updating, versions
 from apps.concepts.models import Concept, Match
 from apps.core import clock
 from apps.documents import erasure, reading
@@ -125,10 +125,10 @@ def test_with_nothing_new_the_jobs_take_three_queries(make_concept, django_asser
 
 def kill_after_one_step(monkeypatch, job):
     """The second step writes its buckets, and dies before it can say so."""
-    steps, write = iter([None]), passes._write
+    steps, write = iter([None]), building._write
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(passes, "DOCUMENTS_AT_ONCE", 1)
-        patch.setattr(passes, "_write", lambda *arguments: write(*arguments) or next(steps))
+        patch.setattr(building, "DOCUMENTS_AT_ONCE", 1)
+        patch.setattr(building, "_write", lambda *arguments: write(*arguments) or next(steps))
         job()
 
 

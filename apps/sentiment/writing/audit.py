@@ -9,7 +9,7 @@ from apps.core import clock
 from apps.documents.models import Parcel
 from apps.sentiment import editions
 from apps.sentiment.models import Batch, ScoringFailure
-from apps.sentiment.storage import batches, inventory, mentions, revisions, sums
+from apps.sentiment.storage import batches, mentions, revisions, sums, table_scans
 from apps.sentiment.writing import extraction, weighting
 
 _STEP = 16 * clock.DAY
@@ -19,13 +19,13 @@ _SCORED = ["document_id", "coin", "spam", "known", "score", "label", "language",
 def discrepancies(*, rescore: bool = True) -> list[str]:
     """Ways in which buckets differ from their mentions and, with `rescore`, mentions from the documents read afresh."""
     # A running service may store and publish more at any time, so each list is read after the one it can leave.
-    unpublished = inventory.unpublished_documents()
+    unpublished = table_scans.unpublished_documents()
     waiting = {pk for ids in Parcel.objects.values_list("documents", flat=True) for pk in ids}
-    lost = len((unpublished - waiting) & inventory.unpublished_documents()) if unpublished - waiting else 0
+    lost = len((unpublished - waiting) & table_scans.unpublished_documents()) if unpublished - waiting else 0
     found = [f"{lost} documents are not in the series"] * bool(lost)
     if batch := batches.newest():
-        series = [one for one in inventory.series() if 0 <= sums.family_and_coin(one)[0] < sums.concept_family(0)]
-        found += [problem for start in inventory.periods(_STEP) for problem in _check(batch, series, start, rescore)]
+        series = [one for one in table_scans.series() if 0 <= sums.family_and_coin(one)[0] < sums.concept_family(0)]
+        found += [problem for start in table_scans.periods(_STEP) for problem in _check(batch, series, start, rescore)]
     return found
 
 

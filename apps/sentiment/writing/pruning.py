@@ -6,7 +6,7 @@ from django.conf import settings
 
 from apps.core import clock, locks
 from apps.documents import reading
-from apps.sentiment.storage import batches, changes, neighbours, thinning
+from apps.sentiment.storage import batches, changes, neighbours, old_revisions
 from apps.sentiment.writing import settling
 from apps.sentiment.writing.locking import step
 
@@ -30,14 +30,14 @@ def prune() -> None:
 
 def _prune_to(horizon: int) -> None:
     after = 0
-    while len(buckets := thinning.revised_buckets(after, horizon)):
-        runs, after = thinning.prunable(buckets, horizon), int(buckets[-1])
+    while len(buckets := old_revisions.revised_buckets(after, horizon)):
+        runs, after = old_revisions.prunable(buckets, horizon), int(buckets[-1])
         for at in range(0, len(runs), _RUNS_AT_ONCE):
             with step():
                 for run in runs[at : at + _RUNS_AT_ONCE]:
-                    thinning.prune_run(*run)
+                    old_revisions.prune_run(*run)
     ids = reading.id_range()
     for at in range(0, len(ids), _DOCUMENTS_AT_ONCE):
         with step():
-            thinning.prune_mentions(ids[at : at + _DOCUMENTS_AT_ONCE], horizon)
+            old_revisions.prune_mentions(ids[at : at + _DOCUMENTS_AT_ONCE], horizon)
     changes.prune(horizon)

@@ -14,7 +14,7 @@ from apps.concepts import matching
 from apps.concepts.models import ConceptVersion
 from apps.core import clock
 from apps.sentiment.storage import batches, changes, mentions, subsets, sums
-from apps.sentiment.writing import following
+from apps.sentiment.writing import subset_buckets
 
 DOCUMENTS_AT_ONCE = 10_000
 
@@ -43,7 +43,7 @@ def run(versions: Sequence[ConceptVersion], batch: int, deadline: float) -> int 
         matching.read(versions, subsets.first_published(ids, after or 0, batch))
         _write([one.pk for one in versions], ids, after, batch)
         for withdrawal in withdrawals:
-            following.correct(ids, partial(_choose, [*(one.pk for one in versions), *replaced]), withdrawal)
+            subset_buckets.correct(ids, partial(_choose, [*(one.pk for one in versions), *replaced]), withdrawal)
     return batch
 
 
@@ -74,7 +74,7 @@ def _write(versions: list[int], ids: NDArray, after: int | None, batch: int) -> 
     if len(scored := np.unique(matching.stored(versions, ids)[:, 1])):
         # No one can ask how a new version stood before it was served, but alerts look a few batches back.
         interim_from = clock.epoch(clock.now()) - clock.DAY if after is None else 0
-        following.follow(scored, partial(_choose, versions), after, batch, interim_from=interim_from)
+        subset_buckets.follow(scored, partial(_choose, versions), after, batch, interim_from=interim_from)
 
 
 def _choose(versions: list[int], found: NDArray) -> Iterator[tuple[int, NDArray, NDArray]]:
