@@ -1,13 +1,18 @@
+import io
+from datetime import timedelta
+
 import numpy as np
 import pytest
+from django.core.management import call_command
 
-from apps.core import clock, processes
+from apps.core import clock, jobs, processes
 from apps.sentiment import editions
 from apps.sentiment.writing import publishing
 from apps.teaching import job, lessons, training, versions
 from apps.teaching.labels import key_of
 from apps.teaching.models import Label, ModelVersion
 from apps.teaching.promotion import judge
+from cryptosent.schedule import SCHEDULE
 from ml.text.rntn.model import TreeModel
 from ml.text.scorers import Prediction, Scorer
 from tests.support.documents import publish, record
@@ -79,6 +84,30 @@ def test_a_model_that_learned_nothing_is_rejected_and_not_tried_again(db, monkey
     Label.objects.first().delete()
     job.teach()
     assert len(started) == 2
+
+
+def test_the_schedule_fine_tunes_when_admin_says_or_on_request(transactional_db, admin_client, monkeypatch, travel):
+    def run_command(*arguments, timeout):
+        call_command(*arguments, stdout=io.StringIO())
+
+    def runs_after(minutes):
+        travel(clock.now() + timedelta(minutes=minutes))
+        jobs.run(SCHEDULE["teach"])
+        return ModelVersion.objects.count()
+
+    monkeypatch.setattr(processes, "run_command", run_command)
+    monkeypatch.setattr(training, "import_string", lambda path: copy_shipped)
+    travel("2024-03-05T10:00")
+    assert runs_after(0) == 0
+    assert "Fine-tune now" not in admin_client.get(VERSIONS).text
+    teach_slang()
+    assert "Fine-tuning starts at 11:00 UTC" in admin_client.get(VERSIONS).text
+    assert [runs_after(minutes) for minutes in (58, 3, 61)] == [0, 1, 1]
+
+    Label.objects.first().delete()
+    assert runs_after(1) == 1
+    assert "Fine-tuning is due now" in admin_client.post(f"{VERSIONS}use/", {"fine_tune": ""}, follow=True).text
+    assert runs_after(0) == 2
 
 
 def test_documents_that_hold_a_taught_phrase_are_not_rehearsed(documents, monkeypatch):
