@@ -81,6 +81,13 @@ def find_stories(
     return StoryPage(rows.rows_from(found), None)
 
 
+def in_the_news(coin: str, start: int, end: int, *, events: Sequence[str] = (), limit: int) -> list[StoryRow]:
+    """The widest of the stories with a report on the coin in [start, end), whenever they began."""
+    state, ids = State.at(), list(coin_ids([coin], market=True).values())
+    where = lists.Where(state.batch, ids, kind_mask(["news"]), None, start, (end, 0))
+    return rows.rows_from(_widest(where, _Wanted(ids, checked_events(events), 0, end), state, limit))
+
+
 def _walk(
     where: lists.Where, wanted: _Wanted, state: State
 ) -> Iterator[tuple[tuple[int, int], dict[int, list[Mention]]]]:

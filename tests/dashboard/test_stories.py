@@ -1,7 +1,12 @@
+from selectolax.lexbor import LexborHTMLParser
+
 from apps.core import clock
+from apps.dashboard.templatetags import figures
 from apps.documents.models import Source
 from apps.markets import candles
 from apps.markets.coins import coin_ids
+from apps.stories import grouping
+from tests.support.documents import publish, record
 
 
 def test_a_story_is_listed_and_marked_only_where_it_belongs(admin_client, hack):
@@ -15,6 +20,26 @@ def test_a_story_is_listed_and_marked_only_where_it_belongs(admin_client, hack):
     }.items():
         assert len(admin_client.get(path).context["stories"]) == count, path
     assert [len(admin_client.get(f"/coins/{coin}/").context["markers"]) for coin in ("BTC", "SOL")] == [1, 0]
+
+
+def test_a_story_that_began_earlier_is_listed_while_it_is_reported(admin_client, hack):
+    hack("2024-03-05T23:00")
+    (top,) = admin_client.get("/?period=2024-03-06").context["tables"].page
+    for path in ("/", "/stories/", "/coins/BTC/"):
+        for period, listed in {"2024-03-04": [], "2024-03-06": [top["story"]], "2024-03-06T01": []}.items():
+            assert admin_client.get(path, {"period": period}).context["stories"] == listed, (path, period)
+
+
+def test_its_sentiment_is_toward_the_coin_that_its_reports_are_shown_for(admin_client, db):
+    for outlet in ("one", "two"):
+        publish(record("", title=f"Solana soars as Bitcoin crashes after Zorvane hack, says {outlet}"), source=outlet)
+    grouping.catch_up()
+    (story,) = admin_client.get("/").context["stories"]
+    scores = {coin["symbol"]: coin["score"] for coin in story["coins"]}
+    assert scores["BTC"] < 0 < scores["SOL"]
+    for symbol, score in (scores | {"ETH": story["score"]}).items():
+        tile = LexborHTMLParser(admin_client.get(f"/stories/{story['id']}/?coin={symbol}").text).css(".tile")[2].text()
+        assert (figures.signed(score) in tile, f"toward {symbol}" in tile) == (True, symbol in scores)
 
 
 def test_its_page_has_its_reports_by_the_hour_or_day_beside_the_price(admin_client, hack):

@@ -12,16 +12,13 @@ from apps.dashboard.selection import Selection, newest_document, selected
 from apps.markets.coins import MARKET, MARKET_ID, coin_ids, ranked_ids
 from apps.sentiment.reading import listing
 from apps.stories import rows
-from apps.stories.selectors import WIDEST, find_stories
+from apps.stories.selectors import in_the_news
 
 _MOST_LISTED, _MOST_REPORTS = 50, 40
 
 
 def top_stories(symbol: str, selection: Selection, *, limit: int, event: str = "") -> list[rows.StoryRow]:
-    """Those that began in the period, the most widely reported first."""
-    start, end = map(clock.from_epoch, selection.period)
-    events = [event] if event else None
-    return find_stories(coins=[symbol], events=events, start=start, end=end, sort=WIDEST, limit=limit).rows
+    return in_the_news(symbol, *selection.period, events=[event] if event else [], limit=limit)
 
 
 @page
@@ -47,6 +44,7 @@ def story(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "story": found,
         "symbol": symbol,
+        "toward": next((coin for coin in found["coins"] if coin["symbol"] == symbol), None),
         "chart": chart._asdict(),
         "has_prices": any(chart.close),
         "markers": [found],
