@@ -1,3 +1,4 @@
+import pytest
 from django.core.management import call_command
 
 from apps.accounts import usage
@@ -93,6 +94,17 @@ def test_sending_the_new_key_form_twice_makes_one_key(admin_client):
     assert pages[0].context["key"].startswith(prefix)
     assert "already made the key" in pages[1].text
     assert ApiKey.objects.count() == 1
+
+
+@pytest.mark.browser
+def test_a_double_click_on_save_shows_the_one_key_and_a_reload_makes_no_other(page):
+    page.goto("/admin/accounts/apikey/add/")
+    page.get_by_label("Name").fill("bot")
+    page.get_by_role("button", name="Save", exact=True).dblclick()
+    shown = page.locator("#new-key").inner_text()
+    page.reload()
+    assert "already made the key" in page.content()
+    assert shown.startswith(ApiKey.objects.get().prefix)
 
 
 def test_revoking_is_in_the_history_and_ends_the_keys_webhooks(api, admin_client):

@@ -176,3 +176,18 @@ def test_a_double_click_files_one_word(page, make_concept):
     page.locator("#offers [data-term] [data-file=positive]").first.dblclick(delay=400)
     page.get_by_text("1 unpublished change.").wait_for()
     assert concept.draft.count() == 1
+
+
+@pytest.mark.browser
+def test_a_double_click_on_publish_does_not_pass_over_the_warning(page, make_concept):
+    concept = make_concept("hack")
+    drafts.file(concept, {"drain": "positive"}, "admin")
+    drafts.file(concept, {"drain": "irrelevant"}, "colleague")
+    drafts.publish(concept, author="colleague", editor="colleague")
+    page.goto(bench(concept))
+    page.get_by_role("button", name="Publish").dblclick()
+    # Edits go in order, so a second Publish would be done before this one.
+    page.locator(".typing input").first.fill("later")
+    page.keyboard.press("Enter")
+    expect(page.locator("#side-positive")).to_contain_text("later")
+    assert versions.newest(concept).irrelevant == ["drain"]
