@@ -184,6 +184,8 @@ def test_every_page_fits_a_phone_in_the_dark(page, week, hack):
         page.goto(path)
         expect(page.get_by_role("main")).to_contain_text(text)
         assert page.evaluate("() => document.documentElement.scrollWidth") == 320, path
+    page.goto("/trending/")
+    assert page.get_by_role("link", name="zorvane", exact=True).evaluate("word => word.getClientRects().length") == 1
     expect(page.locator("body")).to_have_css("background-color", "rgb(13, 16, 26)")
 
 

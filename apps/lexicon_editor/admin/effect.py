@@ -42,7 +42,7 @@ def _chart(series: list[LexiconPointRow]) -> dict[str, Any] | None:
     if not points:
         return None
     values = [value for _, _, *pair in points for value in pair]
-    low, high = min(values) - 0.01, max(values) + 0.01
+    low, high = max(min(values) - 0.01, -1), min(max(values) + 0.01, 1)
     largest = max(abs(after - before) for _, _, before, after in points)
     step = _WIDTH / len(series)
 
