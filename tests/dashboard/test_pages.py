@@ -54,7 +54,7 @@ def test_a_new_installation_says_what_to_do(admin_client):
     assert {admin_client.get(path).status_code for path in PAGES} == {200}
     assert "import_documents" in admin_client.get("/").text
     assert "first document that names it" in admin_client.get("/coins/BTC/").text
-    assert "earlier days to compare with" in admin_client.get("/trending/").text
+    assert "weeks before to compare with" in admin_client.get("/trending/").text
 
 
 def test_old_history_is_shown_at_its_last_day_with_the_apis_figures(admin_client, api, week):
