@@ -223,7 +223,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "cryptosent (simulated data)" if DEMO else "cryptosent",
-    "DESCRIPTION": "Crypto sentiment series and next-day forecasts. Send `Authorization: Bearer KEY`; to try an example"
+    "DESCRIPTION": "Crypto sentiment, stories and forecasts. Send `Authorization: Bearer KEY`; to try an example"
     " here, give your key under *Authorize*. The same data is in [GraphQL](/graphql) and on the [dashboard](/).",
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
