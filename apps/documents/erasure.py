@@ -28,8 +28,8 @@ def _erase(ids: list[int]) -> int:
     )
     search.remove([(pk, clock.epoch(at), full_text(*parts)) for pk, at, *parts, unindexed in found if not unindexed])
     repeats.forget_differences(ids)
-    # The id and link go too: both often spell out the author or the headline.
-    live.update(title="", text="", url="", external_id="", author=None, erased_at=clock.now())
+    # The id, link and publisher go too: they often spell out the author or the headline.
+    live.update(title="", text="", url="", external_id="", publisher=None, author=None, erased_at=clock.now())
     return len(found)
 
 

@@ -17,6 +17,7 @@ from apps.documents.records import (
     KINDS,
     MAX_COUNT,
     MAX_FIELD_LENGTH,
+    MAX_PUBLISHER_LENGTH,
     MAX_TEXT_LENGTH,
     METRICS,
     Record,
@@ -76,10 +77,13 @@ def store(
     for record in reversed(records):
         key = document_key(record, source_id=None if run else source_id)
         published, counts = int(record.published_at.timestamp()), record[-len(METRICS) :]
+        kind = record.kind or source.kind
+        # Of a post, such a column names the app that sent it or the person's own channel.
+        publisher = _storable(record.publisher[:MAX_PUBLISHER_LENGTH]) if record.publisher and kind == "news" else None
         given[key] = (
-            *(key, source_id, run_id, now, record.kind or source.kind, published),
+            *(key, source_id, run_id, now, kind, published),
             *(_storable(record.title), _storable(record.text), record.coin.upper()[:15] or coin),
-            *(_storable(record.id), _storable(record.url), author_hash(record.author)),
+            *(_storable(record.id), _storable(record.url), publisher, author_hash(record.author)),
             *(*counts, counts != _NO_COUNTS and now - published >= MATURE_AFTER),
         )
     if run and source_id not in run.sources:

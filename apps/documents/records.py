@@ -10,6 +10,7 @@ METRICS = (*COUNTS, "upvote_ratio")
 EARLIEST = datetime(2005, 1, 1, tzinfo=UTC)
 MAX_TEXT_LENGTH = 200_000
 MAX_FIELD_LENGTH = 2_000
+MAX_PUBLISHER_LENGTH = 100
 MAX_COUNT = 2**31 - 1
 
 
@@ -29,6 +30,8 @@ class Record(NamedTuple):
     """The symbol to use if the text names no coin."""
     exported_as: str = ""
     """Title and text as a file had them, if cleaning has changed them. A row is known by these, in every release."""
+    publisher: str = ""
+    """The outlet, where a source carries the news of many."""
     likes: int | None = None
     reposts: int | None = None
     comments: int | None = None

@@ -10,7 +10,7 @@ from apps.documents.records import KINDS, METRICS, Span, full_text
 
 COLUMNS = (
     *("key", "source_id", "brought_by_id", "ingested_at", "kind", "published_at", "title", "text", "implied_coin"),
-    *("external_id", "url", "author", *METRICS, "mature"),
+    *("external_id", "url", "publisher", "author", *METRICS, "mature"),
 )
 KEY, SOURCE, IMPORT, INGESTED_AT, KIND, PUBLISHED_AT, TITLE, TEXT = range(8)
 CONTENT = slice(KIND, None)

@@ -14,6 +14,7 @@ from apps.markets.models import Coin
 from apps.sentiment.storage import batches, mentions
 from apps.stories import queueing
 from apps.stories.models import Report, Round, Waiting
+from apps.stories.outlets import outlet_of
 from ml.stories import grouping
 from ml.stories.terms import MOST_CHARACTERS, terms_of
 
@@ -21,6 +22,7 @@ _AT_ONCE, _SECONDS_A_RUN = 1_000, 1.0
 _MOST_HELD = 30_000
 """Reports that a new one is compared with: the nearest in time, where its days have more."""
 _SLACK = 6 * clock.HOUR
+_COLUMNS = ("document", "story", "published_at", "coins", "outlet", "notable", "live")
 
 
 class Window:
@@ -102,15 +104,16 @@ def _group(ids: list[int], start: int, end: int, live: bool) -> None:
     window, rows = _windows[live], []
     window.cover(start, end)
     grouped = set(Report.objects.filter(document__in=ids).values_list("document", flat=True))
+    outlets = {pk: outlet_of(publisher, url) for pk, publisher, url in reading.fields(ids, "publisher", "url")}
     for pk, report, coins in _read([pk for pk in ids if pk not in grouped]):
         story = window.stories.match(report) or pk
         window.add(report, story)
         notable = story != pk or report.event != grouping.NO_EVENT
-        rows.append((pk, story, report.time, " ".join(map(str, coins)), notable, live))
+        rows.append((pk, story, report.time, " ".join(map(str, coins)), outlets.get(pk), notable, live))
     with transaction.atomic():
         Waiting.objects.filter(pk__in=ids).delete()
         if rows:
-            sql.insert("stories_report", ("document", "story", "published_at", "coins", "notable", "live"), rows)
+            sql.insert("stories_report", _COLUMNS, rows)
             _stamp()
     window.saved()
 

@@ -8,6 +8,7 @@ class Report(models.Model):
     story = models.BigIntegerField(db_index=True, help_text="The id of the document that began it.")
     published_at = models.BigIntegerField(db_index=True, help_text="Epoch seconds")
     coins = models.TextField(help_text="Ids, between spaces, as they were read when it was grouped.")
+    outlet = models.BigIntegerField(null=True, help_text="Its publisher's name, hashed, if that is known.")
     notable = models.BooleanField(help_text="It reports an event, or joined a story.")
     live = models.BooleanField(help_text="It came within a day of its publication, and not from a file.")
 

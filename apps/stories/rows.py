@@ -99,7 +99,10 @@ def rows_from(by_story: dict[int, list[Mention]]) -> list[StoryRow]:
     symbols = dict(Coin.objects.filter(pk__in=named).values_list("pk", "symbol"))
     reports = {pk: [one for one in own if one.coin == MARKET_ID] for pk, own in by_story.items()}
     titles = _titles(reports)
-    return [_row(pk, titles.get(pk), reports[pk], coin_scores(own), symbols) for pk, own in by_story.items()]
+    sources = _source_counts(reports)
+    return [
+        _row(pk, titles.get(pk), reports[pk], sources[pk], coin_scores(own), symbols) for pk, own in by_story.items()
+    ]
 
 
 def coin_scores(own: Sequence[Mention]) -> dict[int, float]:
@@ -124,7 +127,7 @@ def is_notable(own: Sequence[Mention]) -> bool:
 
 
 def _row(
-    pk: int, title: str | None, reports: list[Mention], scores: dict[int, float], symbols: dict[int, Any]
+    pk: int, title: str | None, reports: list[Mention], sources: int, scores: dict[int, float], symbols: dict[int, Any]
 ) -> StoryRow:
     return StoryRow(
         id=pk,
@@ -135,9 +138,16 @@ def _row(
         first_seen=clock.from_epoch(reports[0].published_at),
         last_seen=clock.from_epoch(reports[-1].published_at),
         documents=len(reports),
-        sources=len({one.source for one in reports}),
+        sources=sources,
         languages=sorted({one.language for one in reports if one.language}),
     )
+
+
+def _source_counts(reports: dict[int, list[Mention]]) -> dict[int, int]:
+    """Each story's publishers. The reports of a source whose publisher is not known count as one."""
+    query = f"SELECT document, outlet FROM stories_report WHERE {sql.among('story')}"
+    outlets = dict(sql.rows(query, [sql.integers(reports)]))
+    return {pk: len({outlets.get(one.document_id) or one.source for one in own}) for pk, own in reports.items()}
 
 
 def _titles(reports: dict[int, list[Mention]]) -> dict[int, str]:

@@ -122,7 +122,7 @@ def get_story(pk: int, as_of: datetime | None = None) -> StoryRow:
 
 
 def top_stories(coins: Collection[int], start: int, end: int, state: State) -> dict[int, StoryRow]:
-    """For each coin that has one, the story with the most reports that name it in [start, end)."""
+    """For each coin that has one, that of its stories with the most reports that name it in [start, end)."""
     counts = Counter(
         (int(coin), story)
         for story, named in sql.rows(
@@ -132,16 +132,21 @@ def top_stories(coins: Collection[int], start: int, end: int, state: State) -> d
         )
         for coin in named.split()
     )
-    # In rising order, so that a coin's last is its top. The one before stands in where that was taken back.
+    # In rising order, so that a coin's last is its top. The one before stands in where that is not about the coin,
+    # or was taken back.
     best: dict[int, list[int]] = {}
     for (coin, story), _ in sorted(counts.items(), key=lambda item: (item[1], item[0][1])):
         if coin in coins:
             best.setdefault(coin, []).append(story)
-    found: dict[int, StoryRow] = {}
-    while asked := {coin: stories.pop() for coin, stories in best.items() if stories and coin not in found}:
-        by_id = {row["id"]: row for row in rows.story_rows(set(asked.values()), state)}
-        found |= {coin: by_id[story] for coin, story in asked.items() if story in by_id}
-    return found
+    top: dict[int, int] = {}
+    read: dict[int, list[Mention]] = {}
+    while asked := {coin: stories.pop() for coin, stories in best.items() if stories and coin not in top}:
+        read |= rows.mentions_by_story(set(asked.values()) - read.keys(), state)
+        for coin, story in asked.items():
+            if story in read and _Wanted([coin], set(), 0, end).takes(read[story]):
+                top[coin] = story
+    by_id = {row["id"]: row for row in rows.rows_from({story: read[story] for story in top.values()})}
+    return {coin: by_id[story] for coin, story in top.items()}
 
 
 def next_round(after: int, last: int) -> tuple[State, dict[int, int]] | None:

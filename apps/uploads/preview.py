@@ -64,7 +64,19 @@ def _documents(upload: Upload, shown: Preview) -> None:
         shown.columns, shown.notes = table.found, table.remarks
 
     rows = read_documents(upload.path, **upload.document_spelling, kind=upload.options.get("kind"), on_open=describe)
-    fields = ["kind", "title", "text", "author", "id", "coin", "likes", "reposts", "comments", "upvote_ratio"]
+    fields = [
+        "kind",
+        "title",
+        "text",
+        "author",
+        "publisher",
+        "id",
+        "coin",
+        "likes",
+        "reposts",
+        "comments",
+        "upvote_ratio",
+    ]
     shown.header = ["Published (UTC)", *(name.replace("_", " ") for name in fields)]
     for row in islice(rows, DOCUMENTS_READ):
         if isinstance(row, PassedOver):

@@ -38,6 +38,15 @@ def test_a_row_is_the_trailing_window_taken_as_one_bucket(api, market):
     assert volumes == {"1h": 0, "7d": 3}
 
 
+def test_the_top_story_is_one_of_the_coins_own(api, news):
+    news(*HACK, f"{HACK[0]}, report says", f"{HACK[1]} overnight")
+    news(f"{HACK[0]} as Bitcoin holds")
+    assert [row["documents"] for row in api.results("stories")] == [6]
+    assert api.results("screener", coins="BTC")[0]["story"] is None
+    news("Bitcoin exchange Quillmark hacked for $3.1 million", at="2024-03-05T01:00")
+    assert [api.results("screener", coins="BTC")[0]["story"]] == api.results("stories", coins="BTC")
+
+
 def test_any_column_sorts_and_filters(api, market):
     def coins(**query):
         return [row["coin"] for row in api.results("screener", **query)]

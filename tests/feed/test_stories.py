@@ -1,10 +1,14 @@
+import json
+
 import pytest
+from django.core.management import call_command
 
 from apps.core import clock
 from apps.documents import erasure
 from apps.documents.models import Document
 from apps.stories import grouping
 from apps.stories.models import Progress, Report
+from tests.support.documents import publish, record
 
 HACK = [
     "Zorvex Finance loses $47 million in Solana bridge exploit",
@@ -35,6 +39,33 @@ def test_reports_of_one_happening_are_one_story(api, news):
     assert [(row["title"], row["story"]) for row in reports] == [(title, story["id"]) for title in HACK[::-1]]
     found = api.graphql('{ stories(coins: ["SOL"]) { results { id title documents } } }')["stories"]["results"]
     assert found == [{name: story[name] for name in ("id", "title", "documents")}]
+
+
+@pytest.mark.parametrize(
+    ("fields", "count"),
+    [
+        ([{"channel": "CoinDesk"}, {"channel": "Decrypt"}, {"channel": "U.Today"}], 3),
+        ([{"source": {"name": "The Daily Hodl"}}, {"url": "https://www.dailyhodl.com/a"}, {"source": "news"}], 2),
+        ([{"url": "https://a.co.uk/1"}, {"url": "https://b.co.uk/1"}, {"url": "https://es.b.com/1"}], 2),
+        ([{"channel": 7}, {"url": "nowhere"}, {}], 1),
+    ],
+)
+def test_a_files_publishers_are_a_storys_sources_even_once_erased(api, news, tmp_path, fields, count):
+    rows = [
+        {"title": title, "published_at": "2024-03-05T09:00Z"} | own for title, own in zip(HACK, fields, strict=True)
+    ]
+    (path := tmp_path / "news.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    call_command("import_documents", str(path), "--kind", "news")
+    news()
+    assert [(row["documents"], row["sources"]) for row in api.results("stories")] == [(3, count)]
+    erasure.erase(Document.objects.all())
+    assert [row["sources"] for row in api.results("stories")] == [count]
+    assert [row["publisher"] for row in api.results("documents")] == [None] * 3
+
+
+def test_only_news_keeps_its_publisher(api, news):
+    publish(record(HACK[0], publisher="Decrypt"), record(HACK[1], kind="twitter", publisher="Twitter for iPhone"))
+    assert {row["kind"]: row["publisher"] for row in api.results("documents")} == {"news": "Decrypt", "twitter": None}
 
 
 def test_a_story_replays_and_keeps_its_id_when_an_earlier_report_comes_late(api, news):

@@ -68,7 +68,7 @@ class ExportQuery(DocumentFilters):
         "properties": {
             **{
                 name: {"type": "string"}
-                for name in ("id", "published_at", "title", "text", "kind", "author", "url", "coin")
+                for name in ("id", "published_at", "title", "text", "kind", "author", "url", "publisher", "coin")
             },
             **{name: {"type": "integer"} for name in COUNTS},
             "upvote_ratio": {"type": "number"},

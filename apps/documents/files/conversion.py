@@ -24,6 +24,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]+")
 _RATIOS = Numbers(decimal="point")
 _NO_ONE = frozenset(["[deleted]", "[removed]", "None", "nan", "NaN"])
+_NO_PUBLISHER = frozenset([*KIND_NAMES, "none", "nan"])
 _RARE = frozenset(
     ["date", "clock", "summary", "coin", "upvote_ratio", "_score", "_seen_at", "_deleted", "_markup", "_reddit"]
 )
@@ -99,6 +100,8 @@ class Converter:
         id = id or global_id.removeprefix("x:").removeprefix("reddit:")
         author = author and ("" if author in _NO_ONE else author.removeprefix("@"))
         kind = self._kind or kind
+        publisher = get("publisher")
+        publisher = publisher.strip() if type(publisher) is str and publisher.lower() not in _NO_PUBLISHER else ""
         values = (
             moment,
             title,
@@ -110,6 +113,7 @@ class Converter:
             url,
             coin,
             exported_as,
+            publisher,
             likes,
             reposts,
             comments,

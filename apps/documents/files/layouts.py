@@ -40,6 +40,8 @@ DOCUMENT_COLUMNS = Columns(
         "screen_name user.screen_name user.username account.acct user user.name handle author_name author_handle "
         "author_id user_id by from_id from author_display_name",
         "url": "permalink url link tweet_url status_url post_url article_url news_url web_url webpage_url",
+        "publisher": "publisher publisher.title outlet channel source.name source.title source_info.name source_title "
+        "news_site site_name source.domain source_domain domain site source",
         "coin": "coin",
         "likes": "upvotes ups likes like_count likes_count public_metrics.like_count post.likeCount favorite_count "
         "legacy.favorite_count favorites favourites favourites_count nlikes num_likes likes.total favorite votes",

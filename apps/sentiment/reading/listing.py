@@ -39,6 +39,7 @@ class DocumentRow(TypedDict):
 
     id: int
     source: str
+    publisher: str | None
     external_id: str | None
     kind: str
     published_at: datetime
@@ -191,11 +192,12 @@ def document_rows(ids: Sequence[int], batch: int | None = None) -> list[Document
 
 
 def _row(row: tuple[Any, ...], coins: list[DocumentCoin]) -> DocumentRow:
-    pk, source, external_id, kind, published, ingested, title, text, url, shown, erased = row[:11]
-    score, label, spam, copy, weight, language, event, likes, reposts, comments, comment_likes, upvote_ratio = row[11:]
+    pk, source, publisher, external_id, kind, published, ingested, title, text, url, shown, erased = row[:12]
+    score, label, spam, copy, weight, language, event, likes, reposts, comments, comment_likes, upvote_ratio = row[12:]
     return DocumentRow(
         id=pk,
         source=source,
+        publisher=publisher,
         external_id=external_id or None,
         kind=kind,
         published_at=clock.from_epoch(published),

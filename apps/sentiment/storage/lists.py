@@ -12,7 +12,19 @@ from apps.sentiment.storage import mentions
 from apps.sentiment.storage.selections import OF_KINDS
 
 DOCUMENT_COLUMNS = (
-    *("d.id", "source_name", "external_id", "d.kind", "d.published_at", "ingested_at", "title", "text", "url", "shown"),
+    *(
+        "d.id",
+        "source_name",
+        "publisher",
+        "external_id",
+        "d.kind",
+        "d.published_at",
+        "ingested_at",
+        "title",
+        "text",
+        "url",
+        "shown",
+    ),
     *("erased_at", "score", "label", "spam", '"copy"', "weight", "language", "event", *METRICS),
 )
 

@@ -53,7 +53,7 @@ FORECASTS = _columns(
     bool="uses_sentiment stale",
 )
 DOCUMENTS = _columns(
-    object="source external_id kind title text url language event label coins",
+    object="source publisher external_id kind title text url language event label coins",
     time="published_at ingested_at",
     float="likes reposts comments comment_likes upvote_ratio score weight story",
     int="id",
