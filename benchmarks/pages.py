@@ -13,6 +13,7 @@ from statistics import median
 import httpx
 import psutil
 
+from benchmarks.scale import installation
 from tests.support.crawler import Request, crawl
 from tests.support.installation import Installation
 
@@ -60,7 +61,7 @@ def main(home: Path, repeats: int) -> None:
         rows.append((median(seconds[1:]), seconds[0], used, reply.status_code, len(reply.content), request))
         return reply
 
-    with Installation(home, hosted=False) as service:
+    with installation(home) as service:
         server = service.serve(command="web")
         with logged_in(service) as client:
             list(crawl(timed))
