@@ -5,6 +5,12 @@ from apps.sentiment.writing import buckets, rescoring, rewriting, settling
 
 
 @pytest.fixture
+def by_lexicon(settings):
+    """Made-up words are neutral until the lexicon has them, whatever the shipped weights make of them."""
+    settings.SCORER = "lexicon"
+
+
+@pytest.fixture
 def small_steps(monkeypatch):
     """A few dozen documents make a busy day, an index of many pages and a rewrite of many steps."""
     monkeypatch.setattr(settling, "BUSY", 6)

@@ -17,7 +17,7 @@ from ml.text import copies
 from tests.sentiment.test_series import day
 from tests.support.documents import filler, publish, record
 
-pytestmark = pytest.mark.usefixtures("small_steps")
+pytestmark = pytest.mark.usefixtures("small_steps", "by_lexicon")
 
 
 @pytest.fixture

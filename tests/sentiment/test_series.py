@@ -11,6 +11,8 @@ from apps.sentiment.models import Batch, Mention
 from apps.sentiment.writing import audit, pruning, publishing
 from tests.support.documents import filler, publish, record
 
+pytestmark = pytest.mark.usefixtures("by_lexicon")
+
 
 def day(api, date="2024-03-05", coins="BTC", **query):
     end = clock.parse_time(date, field="") + timedelta(days=1)
