@@ -15,7 +15,7 @@ from apps.core import sql
 from apps.documents import rows, sources
 from apps.documents.identity import displaced_key
 from apps.documents.models import Document, Import, Repeat, Source, Withdrawal
-from apps.documents.rows import COLUMNS, CONTENT, IMPORT, INGESTED_AT, KEY, SCORED, SOURCE, Row
+from apps.documents.rows import AUTHOR, COLUMNS, CONTENT, IMPORT, INGESTED_AT, KEY, SCORED, SOURCE, Row
 
 _AT_ONCE = 5_000
 _SELECT = f"""SELECT id, erased_at, "{'", "'.join(COLUMNS)}" FROM documents_document"""
@@ -51,7 +51,8 @@ def settle(source: Source, known: dict[bytes, Row]) -> Settled:
         ours = known[held.row[KEY]]
         comes_first = not _is_posted(ours, of_keys)
         beats_a_key = comes_first and _is_posted(held.row, of_keys)
-        if beats_a_key and (held.erased or held.row[SCORED] != ours[SCORED]):
+        same = held.row[SCORED] == ours[SCORED] and held.row[AUTHOR] in (None, ours[AUTHOR])
+        if beats_a_key and (held.erased or not same):
             Document.objects.filter(pk=held.id).update(key=displaced_key(ours[KEY]))
             displaced.append(ours)
         # An unfinished import may yet be discarded, and what a collector brings should not wait for it.

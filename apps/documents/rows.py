@@ -13,6 +13,7 @@ COLUMNS = (
     *("external_id", "url", "publisher", "author", *METRICS, "mature"),
 )
 KEY, SOURCE, IMPORT, INGESTED_AT, KIND, PUBLISHED_AT, TITLE, TEXT = range(8)
+AUTHOR = COLUMNS.index("author")
 CONTENT = slice(KIND, None)
 """What a row says of its document, as against who brought it and when."""
 SCORED = slice(KIND, COLUMNS.index("implied_coin") + 1)

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from unittest import mock
 
+from apps.accounts.models import ApiKey, Scope
 from apps.core import clock, sql
 from apps.documents import erasure, imports, intake
 from apps.documents.models import Document, Import, Source
@@ -31,7 +32,7 @@ class Killed(BaseException):
 
 class Scenario:
     def __init__(self, seed, travel):
-        self.random, self.travel = random.Random(seed), travel
+        self.random, self.travel, self.by_key = random.Random(seed), travel, []
         travel(START)
 
     def records(self, count, hours_back):
@@ -50,13 +51,25 @@ class Scenario:
 
     def post(self, hours_back=0.2, source=None):
         name = source or self.random.choice(["one", "two"])
-        intake.store(Source.objects.get_or_create(name=name)[0], self.records(self.random.randint(1, 4), hours_back))
+        records = self.records(self.random.randint(1, 4), hours_back) + self.bring_what_a_key_posted()
+        intake.store(Source.objects.get_or_create(name=name)[0], records)
+
+    def post_by_key(self):
+        """Posts with a network's ids, some of which the operator brings afterwards."""
+        owner = ApiKey.objects.get_or_create(name="bot", scope=Scope.WRITE)[0]
+        records = [one._replace(global_id=f"x:{self.random.getrandbits(60)}") for one in self.records(8, 3)]
+        intake.store(Source.objects.get_or_create(name="bot", owner=owner)[0], records)
+        self.by_key += records
+
+    def bring_what_a_key_posted(self):
+        self.random.shuffle(self.by_key)
+        return [self.by_key.pop() for _ in self.by_key[:3]]
 
     def post_late(self):
         self.post(self.random.choice([12, 50]))
 
     def import_file(self, records=None):
-        records = records or self.records(24, self.random.choice([10, 60]))
+        records = records or self.records(24, self.random.choice([10, 60])) + self.bring_what_a_key_posted()
         with imports.importing() as run:
             for half in (records[::2], records[1::2]):
                 intake.store(Source.objects.get_or_create(name="files")[0], half, run=run)

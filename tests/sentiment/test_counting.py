@@ -188,3 +188,49 @@ def test_a_post_reads_no_more_of_a_busy_day_than_its_neighbours(api, monkeypatch
     assert (day(api)["volume"], day(api)["raw_volume"]) == (before + 1, 602)
     assert sum(len(found) for found, _ in loaded) < 150
     assert audit.discrepancies() == []
+
+
+@pytest.mark.parametrize("others", [0, 20], ids=["quiet", "busy"])
+@pytest.mark.parametrize("key_is_first", [True, False])
+def test_a_write_key_makes_no_document_of_the_operator_s_a_copy_or_lighter(
+    api, make_api, small_steps, others, key_is_first
+):
+    def by_key():
+        rows = [{"text": text, "author": "ann", "published_at": "2024-03-05T01:00Z"} for text in texts]
+        key.post("documents", {"source": "bot", "documents": rows})
+        publishing.catch_up()
+
+    key, texts = make_api("write"), [f"Bitcoin {filler('same')}", f"Bitcoin {filler('other')}"]
+    publish(*(record(f"Ethereum {filler(n)}") for n in range(others)))
+    if key_is_first:
+        by_key()
+    publish(record(texts[0], author="ann"))
+    if not key_is_first:
+        by_key()
+    counted = sorted((row["source"], row["copy"], row["weight"]) for row in api.results("documents", coins="BTC"))
+    assert counted == [("bot", False, 0.25), ("bot", True, 0), ("tests", False, 1)]
+    assert audit.discrepancies() == []
+
+
+@pytest.mark.parametrize("others", [0, 20], ids=["quiet", "busy"])
+def test_a_post_that_a_collector_takes_over_from_a_key_is_no_copy_of_the_key_s(api, make_api, small_steps, others):
+    text = f"Bitcoin {filler('same')}"
+    publish(*(record(f"Ethereum {filler(n)}") for n in range(others)))
+    rows = [{"id": "t3_abc123", "published_at": "2024-03-05T10:00Z"}, {"published_at": "2024-03-05T01:00Z"}]
+    make_api("write").post("documents", {"source": "bot", "documents": [row | {"text": text} for row in rows]})
+    publishing.catch_up()
+    publish(record(text, kind="reddit", global_id="reddit:t3_abc123"))
+    counted = sorted((row["source"], row["copy"]) for row in api.results("documents", coins="BTC"))
+    assert (counted, audit.discrepancies()) == ([("bot", True), ("tests", False)], [])
+
+
+def test_a_key_cannot_put_the_operator_s_post_under_another_author(api, make_api):
+    text = f"Bitcoin {filler('same')}"
+    row = {"id": "t3_abc123", "published_at": "2024-03-05T10:00Z", "text": text, "author": "ann"}
+    make_api("write").post("documents", {"source": "bot", "documents": [row]})
+    publishing.catch_up()
+    publish(
+        record(text, kind="reddit", global_id="reddit:t3_abc123", author="bob"),
+        record(f"Bitcoin {filler('other')}", "2024-03-05T11:00", author="ann"),
+    )
+    assert [row["weight"] for row in api.results("documents", source="tests")] == [1, 1]

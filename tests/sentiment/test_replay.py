@@ -23,7 +23,7 @@ SEEDS = range(int(os.environ.get("REPLAY_SEEDS", "2")))
 COINS = ["BTC", "ETH", "MARKET"]
 FIRST, LAST = START - timedelta(days=3), START + timedelta(days=3)
 EVENTS = {"post": 6, "post_late": 3, "import_file": 3, "undo": 2, "edit": 2, "erase": 1}
-EVENTS |= {"rescore": 1, "add_coin": 1, "withdraw": 0.5}
+EVENTS |= {"post_by_key": 4, "rescore": 1, "add_coin": 1, "withdraw": 0.5}
 
 
 def rows(interval, *, coins=COINS, start=FIRST, end=LAST, **query):

@@ -107,10 +107,13 @@ def test_a_text_that_makes_the_scorer_raise_is_set_aside(api, admin_client, use,
     assert (day(api)["raw_volume"], day(api, vintage="first")["raw_volume"], set_aside()["documents"]) == (3, 3, 0)
 
 
-def test_such_a_text_keeps_its_score_through_a_rescoring(api, use):
-    publish(record("Bitcoin soars, kaboom"), record("Bitcoin crashes"))
+def test_such_a_text_keeps_its_score_through_a_rescoring(api, use, settings):
+    settings.SCORER = "vader"
+    publish(record("Bitcoin is great, kaboom"), record("Bitcoin crashes"))
+    before = api.results("documents", q="kaboom")
     use("Touchy")
     publishing.publish()
+    assert api.results("documents", q="kaboom") == before != []
     assert (day(api)["scorer"], day(api)["volume"], ScoringFailure.objects.count()) == ("mine", 2, 1)
 
 

@@ -53,7 +53,7 @@ _DETAILS = np.dtype(
         # The document's signature for finding copies. The top half of the market's `guard` is a hash of its coins.
         ("bits", "V32"),
         ("guard", "<u4"),
-        ("tiebreak", "<u2"),  # Orders documents of the same second, whichever arrived first.
+        ("tiebreak", "<u2"),  # Orders documents of the same second, whichever arrived first. See `time_order`.
         ("author", "<u4"),  # A hash of author and day: it limits an author within the day, and links no two days.
     ]
 )

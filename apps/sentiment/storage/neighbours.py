@@ -1,7 +1,7 @@
 """A busy day's index, which finds the few documents that can bear on a new one's weight without reading the day.
 
 A document has an entry in each band of `ml.text.copies`, and one more for its author. An entry's *place* packs the
-band, the key, the second of the day and the tiebreak, so documents with one key are neighbours, in time order.
+band, the key and its `time_order` within the day, so documents with one key are neighbours, in the order they count.
 Entries are kept in pages of about a hundred: as rows they would take twenty times as long to write.
 """
 
@@ -18,6 +18,8 @@ from apps.sentiment.storage import mentions
 from ml.text import copies
 
 TIEBREAK_BITS = 13
+POSTED = 1 << 15
+"""In a `tiebreak`: a `write` key holds the document."""
 _TIME_BITS = 17 + TIEBREAK_BITS
 _AUTHORS = copies.BANDS
 _PAGE, _FULL_PAGE = 90, 120
@@ -30,8 +32,14 @@ _COLUMNS = ("day", "batch", "low", "entries")
 
 
 def time_order(documents: NDArray) -> NDArray:
-    """Sorts documents as they count. Where it is equal, the lower id comes first."""
-    return documents["published_at"] << TIEBREAK_BITS | documents["tiebreak"]
+    """Sorts documents as they count. Where it is equal, the lower id comes first.
+
+    What `write` keys posted comes last in its day, so it makes none of the operator's a copy and lowers no weight.
+    """
+    day, second = np.divmod(documents["published_at"], clock.DAY)
+    time = second << TIEBREAK_BITS | documents["tiebreak"] % POSTED
+    # Halved, to fit between the day's last second and the end of the bits.
+    return day << _TIME_BITS | np.where(documents["tiebreak"] & POSTED, (clock.DAY << TIEBREAK_BITS) + time // 2, time)
 
 
 def builders(days: Sequence[int] | NDArray, batch: int) -> dict[int, int]:
@@ -99,6 +107,29 @@ class Index:
         self._pages |= written
         sql.upsert(_TABLE, _COLUMNS, [(self._day, self._builder, *page) for page in written.items()], key=_COLUMNS[:3])
 
+    def holds(self, documents: NDArray) -> NDArray:
+        """Which of these documents are entered in the places that they have now."""
+        own = _entries_of(documents, _places(documents)[:1])
+        self._read(_HOLDING, own[:, 0])
+        entries = _unpack(list(self._pages.values()))
+        entered = set(map(tuple, entries[np.isin(entries[:, 1], own[:, 1])].tolist()))
+        return np.array([(place, pk) in entered for place, pk in own.tolist()], bool)
+
+    def remove(self, documents: NDArray) -> None:
+        self._read(_HOLDING, _entries_of(documents, _places(documents))[:, 0])
+        dropped, written = [], dict[int, bytes]()
+        for low, page in list(self._pages.items()):
+            entries = _unpack([page])
+            if len(left := entries[~np.isin(entries[:, 1], documents["document_id"])]) < len(entries):
+                dropped.append(low)
+                del self._pages[low]
+                # Any page but the first is known by its first entry.
+                if len(left) or not low:
+                    written[low and int(left[0, 0])] = left.tobytes()
+        self._pages |= written
+        sql.rows(f"DELETE FROM {_TABLE} WHERE {self._these} AND {sql.among('low')}", [sql.integers(dropped)])
+        insert([(self._day, self._builder, *page) for page in written.items()])
+
     def before(self, documents: NDArray) -> NDArray:
         """Ids of the documents with which these, which are in the index, are compared to see if they are copies."""
         _, earlier, _ = self._neighbours(documents, later=False)
@@ -165,7 +196,7 @@ class Index:
 
 def _places(documents: NDArray) -> list[NDArray]:
     """For each band and then for authors, each document's place; -1 where it has no author."""
-    time = time_order(documents) % (clock.DAY << TIEBREAK_BITS)
+    time = time_order(documents) % (1 << _TIME_BITS)
     keys = copies.band_keys(mentions.words_of(documents), documents["guard"]).T
     bands = [(band << copies.KEY_BITS | key.astype(np.int64)) << _TIME_BITS | time for band, key in enumerate(keys)]
     return [*bands, np.where(documents["author"] > 0, _author_keys(documents) << _TIME_BITS | time, -1)]

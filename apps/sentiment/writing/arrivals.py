@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from apps.documents import reading
 from apps.sentiment.models import Batch
 from apps.sentiment.storage import mentions
-from apps.sentiment.writing import engagement
+from apps.sentiment.writing import engagement, extraction
 
 
 def admitted(batch: Batch, held: NDArray, fresh: NDArray) -> NDArray:
@@ -20,13 +20,16 @@ def admitted(batch: Batch, held: NDArray, fresh: NDArray) -> NDArray:
 
 
 def recount(batch: Batch, found: NDArray, ids: NDArray) -> None:
-    """Set the source and engagement of these documents' mentions from what is now stored."""
+    """Set the holder and engagement of these documents' mentions from what is now stored."""
     own = np.flatnonzero(np.isin(found["document_id"], ids))
     if not len(own):
         return
     some = mentions.take(found, own)
     some["engagement"] = mentions.ENGAGEMENT_UNIT
     engagement.weigh(some, batch.edition.multipliers)
-    stored = np.array(reading.fields(np.unique(some["document_id"]), "source_id"), np.int64)
-    found["engagement"][own] = some["engagement"]
-    found["source"][own] = stored[np.searchsorted(stored[:, 0], some["document_id"]), 1]
+    stored = reading.fields(np.unique(some["document_id"]), "source_id", "brought_by_id")
+    at = np.searchsorted([row[0] for row in stored], some["document_id"])
+    _, sources, imports = zip(*(stored[place] for place in at.tolist()), strict=True)
+    extraction.set_holders(some, sources, imports)
+    for name in ("engagement", "source", "tiebreak"):
+        found[name][own] = some[name]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from apps.core import clock
 from apps.documents import reading
 from apps.documents.records import KINDS, full_text
+from apps.documents.sources import of_write_keys
 from apps.markets.coins import MARKET_ID
 from apps.sentiment import editions
 from apps.sentiment.models import Edition, ScoringFailure
@@ -22,7 +23,10 @@ from ml.text.reader import Reader
 
 _KIND_CODES = {kind: code for code, kind in enumerate(KINDS)}
 _CHARACTERS_AT_ONCE = 2_000_000
-_COLUMNS = ("published_at", "ingested_at", "source_id", "kind", "implied_coin", "author", '"key"', "title", "text")
+_COLUMNS = (
+    *("published_at", "ingested_at", "source_id", "brought_by_id"),
+    *("kind", "implied_coin", "author", '"key"', "title", "text"),
+)
 _PLAIN_TEXT = "The market opens today."
 
 # Odd constants with evenly mixed bits, by which a product's top half depends on all of the other factor.
@@ -50,6 +54,13 @@ def score_or_set_aside(ids: Sequence[int] | NDArray, edition: Edition, reader: R
         waiting = np.fromiter(ScoringFailure.objects.values_list("pk", flat=True), np.int64)
         ScoringFailure.objects.filter(pk__in=np.intersect1d(waiting, scored).tolist()).delete()
     return mentions.join([*found, _unscored(failed)] if new and failed else found)
+
+
+def set_holders(found: NDArray, sources: Sequence[int], imports: Sequence[int | None]) -> None:
+    """Give each mention its document's source, and mark those that a `write` key posted."""
+    found["source"] = sources
+    posted = np.isin(found["source"], list(of_write_keys())) & np.array([not one for one in imports], bool)
+    found["tiebreak"] = found["tiebreak"] % neighbours.POSTED + posted * neighbours.POSTED
 
 
 def check(reader: Reader) -> None:
@@ -90,20 +101,21 @@ def _parts(ids: Sequence[int] | NDArray) -> list[list[Document]]:
 
 def _unscored(documents: list[Document]) -> NDArray:
     """One mention for each, which counts nowhere."""
-    ids, published, ingested, sources, kinds, _, authors, keys, _, _ = zip(*documents, strict=True)
+    ids, published, ingested, sources, imports, kinds, _, authors, keys, _, _ = zip(*documents, strict=True)
     found = np.zeros(len(ids), MENTION)
-    found["document_id"], found["coin"], found["published_at"], found["source"] = ids, NOWHERE, published, sources
+    found["document_id"], found["coin"], found["published_at"] = ids, NOWHERE, published
     found["kind"] = [_KIND_CODES[kind] for kind in kinds]
     found["late"] = np.array(ingested) - found["published_at"] > clock.DAY
     found["event"], found["first_event"], found["engagement"] = NO_EVENT, NO_EVENT, ENGAGEMENT_UNIT
     first_words = np.frombuffer(b"".join(keys), "<u4")[::4]  # A key is a hash of 16 bytes.
     found["tiebreak"] = first_words >> (32 - neighbours.TIEBREAK_BITS)
+    set_holders(found, sources, imports)
     found["author"] = _daily_authors(authors, found["published_at"])
     return found
 
 
 def _score(documents: list[Document], edition: Edition, reader: Reader) -> NDArray:
-    _, _, _, sources, kinds, implied, _, _, titles, texts = zip(*documents, strict=True)
+    _, _, _, sources, _, kinds, implied, _, _, titles, texts = zip(*documents, strict=True)
     coin_ids = editions.coin_ids_of(edition)
     # As they are now and not as in the edition, so that a new source's first posts are read rightly.
     general = set(editions.general_sources())

@@ -20,7 +20,7 @@ BUSY = 500
 _AT_ONCE = 500
 _MOST_ADDED = 3_000
 """Past this many new documents a rewrite, which holds up no one, is quicker to work out their day whole."""
-_BEAR_ON_WEIGHTS = ("gone", "spam", "known", "label", "bits", "guard", "author")
+_BEAR_ON_WEIGHTS = ("gone", "spam", "known", "label", "bits", "guard", "tiebreak", "author")
 
 
 def settle(batch: Batch, old: NDArray, new: NDArray, *, arriving: bool = False, whole_days: bool = False) -> None:
@@ -101,9 +101,10 @@ def _settle_by_index(batch: Batch, index: neighbours.Index, changed: NDArray) ->
     ids = np.unique(changed["document_id"])
     around = _Surroundings(batch, changed, mentions.latest(ids, batch.before, batch.pk))
     if len(documents := weighting.documents_of(changed)):
+        left_behind = _vacate(index, take(documents, np.isin(documents["document_id"], around.old["document_id"])))
         index.add(documents)
         # A later document can change only if it is near one that it is now compared with, or no longer.
-        later, other = index.after(documents)
+        later, other = np.c_[left_behind, np.array(index.after(documents))]
         both = around.documents(later, other)
         positions = (np.searchsorted(both["document_id"], side) for side in (later, other))
         affected = np.union1d(ids, later[copies.are_near(mentions.words_of(both), both["guard"], *positions)])
@@ -117,6 +118,16 @@ def _settle_by_index(batch: Batch, index: neighbours.Index, changed: NDArray) ->
     by_authors = around.load(ids, index.by_authors_of(around.documents(ids)))
     around.new["weight"][by_authors] = weighting.weights(take(around.new, by_authors))
     _store(batch, around.old, around.new)
+
+
+def _vacate(index: neighbours.Index, known: NDArray) -> NDArray:
+    """A document that passes between a `write` key and the operator leaves its place. Returns its `after` there."""
+    known["tiebreak"] ^= neighbours.POSTED
+    if not len(known) or not len(moved := take(known, index.holds(known))):
+        return np.zeros((2, 0), np.int64)
+    pairs = np.array(index.after(moved))
+    index.remove(moved)
+    return pairs
 
 
 def _store(batch: Batch, old: NDArray, new: NDArray) -> None:

@@ -1,4 +1,7 @@
-"""Whether each mention is a copy, and its weight in the mean of its coin and day. Only earlier ones bear on either."""
+"""Whether each mention is a copy, and its weight in the mean of its coin and day.
+
+Only earlier ones bear on either: earlier in `time_order`, where the operator's documents come before a `write` key's.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
