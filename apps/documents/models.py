@@ -85,7 +85,9 @@ class Withdrawal(models.Model):
     undone = models.ForeignKey(Import, models.PROTECT, null=True)
     source = models.ForeignKey(Source, models.CASCADE, null=True)
     removed = models.IntegerField(default=0)
-    passed_on = models.IntegerField(default=0, help_text="Documents that stay, since someone else brought them too.")
+    passed_on = models.IntegerField(default=0, help_text="Rows that stay, since someone else brought them too.")
+    heirs = models.JSONField(default=list, help_text="The imports and sources that now hold those, in words.")
+    erased = models.IntegerField(default=0, help_text="Removed documents that had been erased.")
     started_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
 
@@ -94,8 +96,12 @@ class Withdrawal(models.Model):
 
     @property
     def summary(self) -> str:
-        kept = f", {self.passed_on} kept since another import or source brought them too" if self.passed_on else ""
-        return f"{self.removed} removed{kept}"
+        text = f"{self.removed} removed"
+        if self.passed_on:
+            text += f", {self.passed_on} kept since {' or '.join(self.heirs) or 'others'} brought them too"
+        if self.erased:
+            text += f". {self.erased} of those removed had been erased, and must be again if they are brought again"
+        return text
 
 
 class NotWithdrawn(models.Manager["Document"]):

@@ -59,7 +59,11 @@ def _take_back(withdrawal: Withdrawal, documents: QuerySet[Document]) -> None:
         Parcel.objects.create(source_id=source_id, kinds=0, withdrawal=withdrawal, withdrawn=ids)
     withdrawal.removed += len(heirs.going) - len(heirs.replacements)
     withdrawal.passed_on += len(heirs.kept) + len(heirs.replacements)
-    withdrawal.save(update_fields=["removed", "passed_on"])
+    withdrawal.erased += sum(one.erased for one in heirs.going if one.id not in heirs.replacements)
+    holders = {(row[rows.IMPORT], row[rows.SOURCE]) for row in (heirs.kept | heirs.replacements).values()}
+    names = {f"import {run}" if run else f"source {Source.objects.get(pk=source)}" for run, source in holders}
+    withdrawal.heirs = sorted(names.union(withdrawal.heirs))
+    withdrawal.save(update_fields=["removed", "passed_on", "erased", "heirs"])
 
 
 @transaction.atomic

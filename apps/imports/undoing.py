@@ -11,7 +11,7 @@ from apps.documents import imports, withdrawals
 from apps.documents.models import Content, Import, Source, Withdrawal
 from apps.markets import candles, indicators, revisions
 from apps.markets.coins import get_coin
-from apps.markets.models import Candle
+from apps.markets.models import Candle, IndicatorValue
 from apps.sentiment.writing import publishing
 
 _QUICK = 5_000
@@ -37,12 +37,17 @@ def _begin(run: Import) -> None:
         withdrawals.request(undone=run)
         return
     if run.content == Content.PRICES:
-        removed = candles.withdraw(revisions.brought_only_by(Candle, run.pk))
+        kept = revisions.pass_on(Candle, run.pk)
+        removed = candles.withdraw(Candle.objects.filter(brought_by=run.pk))
     else:
+        kept = revisions.pass_on(IndicatorValue, run.pk)
         removed = indicators.undo(run.pk)
     run.undone_at = clock.now()
     run.save(update_fields=["undone_at"])
-    Withdrawal.objects.create(undone=run, removed=removed, finished_at=run.undone_at)
+    heirs = [f"import {pk}" for pk in kept]
+    Withdrawal.objects.create(
+        undone=run, removed=removed, passed_on=kept.total(), heirs=heirs, finished_at=run.undone_at
+    )
 
 
 def withdraw_source(name: str) -> Withdrawal:

@@ -1,9 +1,11 @@
 """Series other than prices, such as a transaction count or a funding rate."""
 
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
@@ -43,6 +45,16 @@ class Series:
         return np.where(self.ingested_at > due + DAY, due, np.maximum(due, np.ceil(self.ingested_at))).astype(np.int64)
 
 
+class Statement(NamedTuple):
+    """What an import or a collector said of an indicator. It may leave out the delay or the credit."""
+
+    delay: int | None
+    credit: str
+    brought_by: int | None
+    made_at: float
+    withdrawn_at: float | None = None
+
+
 def usual_delay(name: str, period: int) -> int:
     return 0 if period < DAY or name in KNOWN_AT_START else DEFAULT_DELAY
 
@@ -66,12 +78,10 @@ def store(
         indicator, is_new = Indicator.objects.get_or_create(  # type: ignore[misc]
             name=name, coin_id=coin_id, provider=provider, period=period, defaults={"delay": usual_delay(name, period)}
         )
-        before = [indicator.delay, indicator.credit]
-        indicator.credit = credit or indicator.credit
-        indicator.delay = indicator.delay if delay is None else delay
-        if brought_by and before != [indicator.delay, indicator.credit]:
-            indicator.replaced.append([brought_by, *before])
-        indicator.save()
+        said = Statement(delay, credit, brought_by, time.time())
+        # A collector says the same at every poll.
+        if (credit or delay is not None) and list(said[:3]) not in [one[:3] for one in indicator.statements[-1:]]:
+            _set_statements(indicator, [*indicator.statements, said])
         last = time.time() - (0 if period == DAY and not indicator.delay else period)
         given = {start: (float(value),) for moment, value in values if (start := _epoch(moment)) <= last}
         counts = revisions.append(IndicatorValue, {"indicator_id": indicator.pk}, ("value",), given, brought_by)
@@ -85,18 +95,30 @@ def store(
 @transaction.atomic
 def undo(import_id: int) -> int:
     """Take back an import's values, and what it said of their delay and credit. Returns how many values went."""
-    for indicator in Indicator.objects.select_for_update().exclude(replaced=[]):
-        if (at := next((at for at, one in enumerate(indicator.replaced) if one[0] == import_id), None)) is not None:
-            _, *before = indicator.replaced.pop(at)
-            if at < len(indicator.replaced):  # a later import has changed them again
-                indicator.replaced[at][1:] = before
-            else:
-                indicator.delay, indicator.credit = before
-            indicator.save()
+    now = time.time()
+    for indicator in Indicator.objects.select_for_update():
+        said = [Statement(*one) for one in indicator.statements]
+        if any(one.brought_by == import_id for one in said):
+            _set_statements(
+                indicator, [one._replace(withdrawn_at=now) if one.brought_by == import_id else one for one in said]
+            )
     data_version.bump()
-    return (
-        revisions.brought_only_by(IndicatorValue, import_id).filter(withdrawn_at=None).update(withdrawn_at=time.time())
-    )
+    return IndicatorValue.objects.filter(brought_by=import_id, withdrawn_at=None).update(withdrawn_at=now)
+
+
+def _set_statements(indicator: Indicator, statements: list[Statement]) -> None:
+    indicator.statements = statements
+    indicator.delay, indicator.credit = _delay_and_credit(indicator, None)
+    indicator.save()
+
+
+def _delay_and_credit(indicator: Indicator, as_of: datetime | None) -> tuple[int, str]:
+    moment, _ = in_force_at(as_of)
+    delay, credit = usual_delay(indicator.name, indicator.period), ""
+    for said in map(Statement._make, indicator.statements):
+        if said.made_at <= moment < (said.withdrawn_at or math.inf):
+            delay, credit = delay if said.delay is None else said.delay, said.credit or credit
+    return delay, credit
 
 
 def _epoch(moment: date | int) -> int:
@@ -124,7 +146,8 @@ def providers(name: str, coin_id: int | None, *, as_of: datetime | None = None, 
             times, values, ingested = np.array(rows).T
             starts, oldest, counts = np.unique(times.astype(np.int64), return_index=True, return_counts=True)
             chosen = values[oldest if first else oldest + counts - 1]
-            found.append(Series(one.provider, one.credit, one.delay, starts, chosen, ingested[oldest], one.period))
+            delay, credit = _delay_and_credit(one, as_of)
+            found.append(Series(one.provider, credit, delay, starts, chosen, ingested[oldest], one.period))
     fresh = max((one.starts[-1] + one.period for one in found), default=0) - WEEK
     return sorted(found, key=lambda one: (one.starts[-1] + one.period < fresh, -len(one.starts) * one.period))
 

@@ -123,8 +123,8 @@ class Indicator(models.Model):
     credit = models.CharField(max_length=300, blank=True, help_text="Shown wherever the values are.")
     period = models.PositiveIntegerField(default=86_400, help_text="Seconds that each value covers.")
     delay = models.PositiveIntegerField(help_text="Seconds from a period's end until its value is published.")
-    replaced = models.JSONField(
-        default=list, help_text="[import, delay, credit] from before each import that changed them."
+    statements = models.JSONField(
+        default=list, help_text="What imports and collectors have said of the delay and credit, oldest first."
     )
 
     class Meta:

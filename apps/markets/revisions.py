@@ -4,10 +4,9 @@ A correction is a new row. A row that is taken back stays, with the time at whic
 """
 
 import time
+from collections import Counter
 from datetime import datetime
 from typing import Any, NamedTuple
-
-from django.db.models import QuerySet
 
 from apps.core import sql
 from apps.markets.models import Candle, IndicatorValue, Repeat
@@ -70,13 +69,14 @@ def latest(
     return {row[0]: Stored(row[3:], row[1], row[2]) for row in found}
 
 
-def brought_only_by(model: type[Candle | IndicatorValue], import_id: int) -> QuerySet[Any]:
-    """The rows that an undo takes back, once those that a later import held too have passed to that one."""
-    table = model._meta.db_table
+def pass_on(model: type[Candle | IndicatorValue], import_id: int) -> Counter[int]:
+    """Before an undo, hand its rows to the later imports that held them too. Returns how many each took."""
+    table, taken = model._meta.db_table, Counter[int]()
     Repeat.objects.filter(brought_by=import_id, table=table).delete()
     for repeat in Repeat.objects.filter(table=table).order_by("pk").iterator(chunk_size=1):
-        sql.rows(
-            f"UPDATE {table} SET brought_by = %s WHERE brought_by = %s AND {sql.among('id')}",
+        moved = sql.rows(
+            f"UPDATE {table} SET brought_by = %s WHERE brought_by = %s AND {sql.among('id')} RETURNING withdrawn_at",
             [repeat.brought_by, import_id, sql.integers(repeat.rows)],
         )
-    return model.objects.filter(brought_by=import_id)
+        taken.update(repeat.brought_by for (withdrawn_at,) in moved if withdrawn_at is None)
+    return taken

@@ -170,6 +170,42 @@ def test_an_undone_indicator_takes_its_delay_with_it(db, write):
     assert indicators.series("x", None).delay == 6 * 3600
 
 
+def test_as_of_gives_an_indicator_s_delay_and_credit_of_that_time(api, write, travel):
+    def look():
+        travel(seconds=1)
+        seen.append((clock.now().isoformat(), api.results("indicators/x")))
+        travel(seconds=1)
+        return seen[-1][1][0]["usable_at"], seen[-1][1][0]["credit"]
+
+    file, seen = ("import_indicator", write("date,value\n2023-06-14,5\n"), "--name", "x"), []
+    bring(*file)
+    assert look() == ("2023-06-15T06:00:00Z", "")
+    wrong = bring(*file, "--delay", "1", "--credit", "Someone")
+    assert look() == ("2023-06-15T01:00:00Z", "Someone")
+    bring(*file, "--delay", "1")
+    run("undo_import", wrong)
+    assert look() == ("2023-06-15T01:00:00Z", "")
+    assert [(moment, api.results("indicators/x", as_of=moment)) for moment, _ in seen] == seen
+
+
+def test_an_undo_names_the_import_that_keeps_its_rows(db, write):
+    prices, values = write("date,close\n2023-06-14,5\n", "p.csv"), write("date,value\n2023-06-14,5\n", "v.csv")
+    for file in (
+        ("import_documents", write(REDDIT)),
+        ("import_prices", prices, "--coin", "SOL"),
+        ("import_indicator", values, "--name", "x"),
+    ):
+        first, second = bring(*file), bring(*file)
+        assert f"0 removed, 1 kept since import {second} brought them too." in run("undo_import", first)
+        assert "1 removed." in run("undo_import", second)
+
+
+def test_an_undo_warns_that_erased_documents_can_come_back(db, write):
+    undone = bring("import_documents", write(POSTS))
+    erasure.erase(Document.objects.filter(text__contains="zorblat"))
+    assert "2 removed. 1 of those removed had been erased" in run("undo_import", undone)
+
+
 def test_the_buttons_in_admin(admin_client, write):
     address = f"/admin/documents/import/{bring('import_documents', write(POSTS))}/change/"
     assert b"Undo this import" in admin_client.get(address).content
