@@ -3,6 +3,7 @@
 from selectolax.lexbor import LexborHTMLParser
 
 MAX_HTML_CHARS = 100_000
+_BLOCKS = "p, br, hr, div, li, dt, dd, td, th, blockquote, pre, figcaption, section, article, h1, h2, h3, h4, h5, h6"
 
 
 def plain(html: str | None, *, drop: str = "script, style") -> str:
@@ -10,7 +11,7 @@ def plain(html: str | None, *, drop: str = "script, style") -> str:
     tree = LexborHTMLParser((html or "")[:MAX_HTML_CHARS])
     for node in tree.css(drop):
         node.decompose(recursive=False)
-    for node in tree.css("p, br, div, li, tr, blockquote, h1, h2, h3, h4"):
+    for node in tree.css(_BLOCKS):
         node.insert_before("\n")
         node.insert_after("\n")
     lines = (" ".join(line.split()) for line in (tree.body.text() if tree.body else "").splitlines())

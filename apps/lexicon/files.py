@@ -26,6 +26,7 @@ MAX_ROWS = 50_000
 REMOVE = "remove"
 
 _HEADER = ("term", "valence", "coin", "kind", "origin", "exported")
+_TOTALS = ("total", "totals", "grand total", "sum", "average")
 _STAMP = re.compile(r"v([0-9]{1,9})-[0-9a-f]{8}")
 _COLUMNS = Columns(
     {
@@ -57,6 +58,7 @@ def read_file(path: Path, state: versions.State, *, mapping: dict[str, str] | No
     coins, bad, exported_from = coin_ids(), list[BadRow](), cache(_stamped_state)
     found: dict[Key, tuple[int, Change, bool]] = {}
     table = Table(path, _COLUMNS, mapping=mapping, upload=True)
+    line, total = 0, None
     for count, item in enumerate(table.rows()):
         if count == MAX_ROWS:
             raise FileError(f"A lexicon file may have {MAX_ROWS:,} rows.")
@@ -79,7 +81,11 @@ def read_file(path: Path, state: versions.State, *, mapping: dict[str, str] | No
         # The last one holds, as in VADER, whose own file repeats some words.
         if (earlier := found.get(change.key)) and earlier[1] != change:
             bad.append(BadRow(earlier[0], f"Line {line} gives {shown(change.key)} another valence, which is used."))
+        total = change if found and change.term in _TOTALS and not stamped and not row.get("origin") else None
         found[change.key] = line, change, str(row.get("origin")).strip().lower() == "override"
+    if total and found.get(total.key, (0,))[0] == line:
+        del found[total.key]
+        bad.append(BadRow(line, f"{shown(total.term)} in the last row is a sheet's total. As a term, move it up."))
     changes = [change for _, change, is_override in found.values() if _alters(change, state, is_override)]
     return Contents(changes, len(found) - len(changes), sorted(bad))
 

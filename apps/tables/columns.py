@@ -36,6 +36,12 @@ def _spellings(name: str) -> tuple[str, str]:
     return plain(name), plain(_UNIT_OR_NUMBER.sub("", unicodedata.normalize("NFKC", name)))
 
 
+def _ends_period(start: Any, end: Any) -> bool:
+    """Whether both are epoch times, the second a little later."""
+    start, end = str(start), str(end)
+    return len(start) >= 10 and start.isdecimal() and end.isdecimal() and 1 < float(end) / (float(start) or 1) < 1.01
+
+
 @dataclass(frozen=True)
 class Columns:
     """What an importer wants from a table.
@@ -72,6 +78,10 @@ class Columns:
         rest = self.headerless.get(min(len(cells) - 1, 6))
         if rest and self.times and _TIME_OF_DAY.fullmatch(str(cells[1])):
             return ["date", "time", *rest[1:], *numbers[len(rest) + 1 :]]
+        if self.times and len(cells) > 7 and _ends_period(cells[0], cells[6]):  # Binance's order, however far it goes
+            longest = self.headerless.get(max(self.headerless, default=0), ())
+            if len(longest) > 7:
+                return [*longest[: len(cells)], *numbers[len(longest) :]]
         return list(self.headerless.get(len(cells)) or numbers)
 
     @cached_property
@@ -136,7 +146,9 @@ class Columns:
                         f"Columns {numbers} are each called {shown(names[indexes[0]])}. "
                         f"Choose one by its number, as in --map {name}={indexes[0] + 1}."
                     )
-                found += [(index, ()) for index in indexes[:1]]
+                # Of several with one name, none stands in for an empty cell: it may be another coin's.
+                if len(indexes) == 1 or (indexes and not found):
+                    found.append((indexes[0], ()))
                 if keyed and deeper and first in exact:
                     found.append((exact[first][0], deeper))
             if found:

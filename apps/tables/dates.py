@@ -28,6 +28,8 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 _TWITTER = re.compile(r"[A-Za-z]{3} ([A-Za-z]{3} [0-9]{1,2}) ([0-9:]{8} [-+A-Z0-9]+) ([0-9]{4})")
+_EAST_ASIAN_DATE = re.compile(r"([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일] ?")
+_CLOCK_FIRST = re.compile(r"([0-9]{1,2}:[0-9:]{2,5}(?: ?[AaPp][Mm])?(?: (?:[A-Z]{1,3}T|UTC))?)[ ,·-]+(\w.*[0-9]{4})")
 _FILLER = re.compile(r"(?:T|,|·|-|at|\s)*")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
@@ -89,11 +91,15 @@ class Dates:
         if type(value) not in (str, int, float, datetime) or len(text := str(value)) > 100:
             raise ValueError
         text = " ".join(unicodedata.normalize("NFKC", text).split())
+        if not text.isascii():
+            text = _EAST_ASIAN_DATE.sub(r"\1-\2-\3 ", text).strip()
+        if clock_first := _CLOCK_FIRST.fullmatch(text):
+            text = f"{clock_first[2]} {clock_first[1]}"
         if _GROUPED_EPOCH.fullmatch(text):
             text = re.sub("[^0-9]", "", text)
         if number := _NUMBER.fullmatch(text):
             return _from_number(number)
-        if re.match("[0-9]{8}T", text):
+        if re.match("[0-9]{8}(?:T| [0-9]{6}$)", text):
             return datetime.fromisoformat(text)
         if tweet := _TWITTER.fullmatch(text):
             text = f"{tweet[1]} {tweet[3]} {tweet[2]}"
@@ -169,7 +175,9 @@ def _order_shown(date: re.Match[str]) -> str | None:
 
 def _from_number(number: re.Match[str]) -> datetime:
     whole, fraction, power = number[1], number[2] or "", number[3] or ""
-    if not power and not fraction.strip("0") and len(whole) in (8, 12, 14) and whole.startswith(("19", "20")):
+    # As epoch seconds, ten digits that start with 20 would be past 2033.
+    is_date = (len(whole) in (8, 12, 14) and whole.startswith(("19", "20"))) or re.fullmatch("20[0-2][0-9]{7}", whole)
+    if is_date and not power and not fraction.strip("0"):
         return datetime.fromisoformat(f"{whole[:8]}T{whole[8:] or '00'}")
     if power and len(fraction) <= 5 and int(power.lstrip("eE")) > 5:
         raise ValueError  # a spreadsheet showed it as 1.67253E+12 and saved only those digits
@@ -211,6 +219,8 @@ def joined_time(date: Any, clock: Any, zone: Any = None) -> Any:
         day = f"{_SPREADSHEET_EPOCH + timedelta(days=int(day[:5])):%Y-%m-%d}"
     if re.fullmatch("[0-9]{1,2}", time):
         time += ":00"
+    elif re.fullmatch("[0-9]{5,6}", time):  # HHMMSS
+        time = f"{time[:-4]}:{time[-4:-2]}:{time[-2:]}"
     if not (found := _CLOCK.match(time)) or _NUMBER.fullmatch(day):
         return date
     if own := _CLOCK.search(day):

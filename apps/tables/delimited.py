@@ -5,6 +5,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from io import StringIO
+from itertools import accumulate
 from typing import Any, NamedTuple, TextIO
 
 from apps.tables.columns import MAX_COLUMNS, Columns
@@ -115,10 +116,20 @@ def _header(rows: list[tuple[int, list[str]]]) -> tuple[list[str], int]:
     # pandas, and so yfinance, gives the name of the date column a line of its own.
     for last, cells in rows[1:]:
         for index, (name, cell) in enumerate(zip(names[:100], cells, strict=False)):
-            is_index = cell in ("Date", "Datetime") and name.lower() in ("", "price", "attributes")
+            is_index = cell in ("Date", "Datetime") and name.lower() in ("", "price", "attributes", "ticker")
             if is_index and len(names) > 1 and sum(map(bool, cells)) * 2 <= len(names):
+                names = names if last == rows[1][0] else _qualified(names, rows[1][1], index + 1)
                 return [*names[:index], cell, *names[index + 1 :]], last
     return names, number
+
+
+def _qualified(upper: list[str], lower: list[str], first: int) -> list[str]:
+    """Where the names of a header's upper line repeat, its lower line tells them apart: `Close ETH-USD`."""
+    # A workbook merges the cells of one name.
+    filled = list(accumulate([*upper, *[""] * (len(lower) - len(upper))], lambda left, name: name or left))
+    if len(filled) != len(lower) or len(set(filled[first:])) == len(filled[first:]):
+        return upper
+    return [f"{name} {below}" for name, below in zip(filled, lower, strict=True)]
 
 
 def _unnamed(splits: dict[str, list[tuple[int, list[str]]]], columns: Columns, fallback: Layout | None) -> Layout:
@@ -127,6 +138,11 @@ def _unnamed(splits: dict[str, list[tuple[int, list[str]]]], columns: Columns, f
     # With decimal commas the comma splits every line too, so it loses a tie.
     mark, width = max(shapes, key=lambda shape: (shapes[shape], shape[0] != ","), default=(",", 1))
     number, cells = next(((n, cells) for n, cells in splits[mark] if len(cells) == width), (1, []))
+    numbered = cells[cells[:1] == [""] :]
+    if len(numbered) > 1 and numbered == [str(at) for at in range(len(numbered))]:  # pandas' names for nameless columns
+        row = next((row for n, row in splits[mark] if n > number and len(row) == width), cells)
+        index = ["row"] * (width - len(numbered))
+        return Layout(mark, [*index, *columns.unnamed(row[len(index) :])], number + 1, unnamed=True)
     recognisers = () if fallback else columns.known_by.values()
     is_data = any(_NUMERIC.fullmatch(cell) or any(knows("", [cell]) > 1 for knows in recognisers) for cell in cells)
     if not is_data and (fallback or width > 1 or not columns.headerless):

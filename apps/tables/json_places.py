@@ -81,6 +81,21 @@ def find_rows(file: TextFile, head: Sequence[str], columns: Columns, wanted: str
     return max(matches, key=lambda one: (len(one.found), len(one.sample)))
 
 
+def facts_around(source: JsonSource) -> list[tuple[str, str]]:
+    """What a reply says beside its rows, as (key, text). The keys that lead to the rows are texts under ""."""
+    holder = _outline(source.file)[0] if source.outline is None else source.outline
+    path = list(source.place.path)
+    facts = [("", key) for key in path]
+    while isinstance(holder, dict) and (path or (source.label == _TOP and source.place == USUAL)):
+        key = path.pop(0) if path else next((key for key in PAGE_KEYS if isinstance(holder.get(key), dict | list)), "")
+        if not key:
+            break
+        about = [inner for name, inner in holder.items() if name.lower().startswith("meta") and isinstance(inner, dict)]
+        facts += [(name, text) for one in (holder, *about) for name, text in one.items() if isinstance(text, str)]
+        holder = holder.get(key)
+    return facts
+
+
 def _is_of_columns(found: Match) -> bool:
     """Whether what passed for the only row has a whole column under each key."""
     row = found.sample[0] if len(found.sample) == 1 else None
@@ -104,7 +119,8 @@ def _rank(found: Match, columns: Columns) -> tuple[Any, ...]:
     key = place.path[-1] if place.path else ""
     label = found.source.label
     is_mapped = any(name == label or name.startswith(f"{label}.") for name in columns.mapping.values())
-    is_named = is_mapped or columns.measure in columns.named_in([key])
+    is_frame = place.shape == "columns" and columns.measure not in columns.mapping
+    is_named = is_mapped or columns.measure in columns.named_in(found.names if is_frame else [key])
     common = -PAGE_KEYS.index(key) if key in PAGE_KEYS else -len(PAGE_KEYS)
     return is_named, -len(place.path), common, len(found.found), -len(place.inside)
 

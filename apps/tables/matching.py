@@ -148,7 +148,7 @@ def looks_like_time(name: str, values: Sequence[Any]) -> int:
     moments = [moment for value in values if (moment := _moment(value))]
     if len(moments) < 0.8 * len(values):
         return 0
-    if not all(map(is_number, values)):
+    if not all(is_number(value) and str(value).count(".") != 2 for value in values):
         return 2
     recent = min(moments).year >= 2005 and max(moments) < datetime.now(UTC) + timedelta(days=2)
     if not recent or min(len(str(value).partition(".")[0]) for value in values) < 8:

@@ -56,6 +56,7 @@ class Table:
         self._source: Source = found.source
         self.columns, self.names, self.found = found.columns, found.names, found.found
         self.remarks += found.remarks
+        self.sample = found.sample
         layout = found.source.layout if isinstance(found.source, delimited.DelimitedSource) else None
         self.notes, self.separator = (layout.notes, layout.separator) if layout else ("", ",")
         self.json_arrays = not layout and any(isinstance(cells, list) for cells in found.sample)
@@ -108,6 +109,10 @@ class Table:
                     line, value = entry
                     found = known(tuple(value)) if type(value) is dict else None
                     yield line, (found or self._json_picker(value)).pick(value)
+
+    def facts(self) -> list[tuple[str, str]]:
+        """What a JSON file says beside its rows, as (key, text)."""
+        return json_places.facts_around(self._source) if isinstance(self._source, json_places.JsonSource) else []
 
     def dates(self, *fields: str, zone: str | None = None, order: str | None = None) -> Dates:
         """A reader for the times in these fields."""

@@ -46,6 +46,18 @@ def days(header, *cells, start=T, step=DAY):
         (PRICES, "a", "date,close\n2023-06-14 19:00,5\n2023-06-15 19:00,5\n"),
         (PRICES, "a", "date;close\n2023-06-14;1.234\n"),
         (PRICES, "a", "date,close,Close\n2023-06-14,5,6\n"),
+        (PRICES, "coin_Stellar.csv", days("time,close", 5)),
+        (PRICES, "Bitcoin Euro history.csv", days("time,close", 5)),
+        (PRICES, "BTC-CZK.csv", days("time,close", 5)),
+        (PRICES, "a", days("time,close", "R$ 5")),
+        (PRICES, "a", days("time,close", "5 EUR")),
+        (PRICES, "a", json.dumps({"error": [], "result": {"XXBTZEUR": [[T, 5, 5, 5, 5]], "last": T}})),
+        (PRICES, "a", json.dumps({"result": {"XETHZUSD": [[T, 5, 5, 5, 5]]}})),
+        (PRICES, "a", json.dumps({"result": {"symbol": "ETHUSDT", "list": [[T, 5, 5, 5, 5]]}})),
+        (PRICES, "a", json.dumps({"ticker": "X:ETHUSD", "results": [{"t": T, "c": 5}]})),
+        (PRICES, "a", json.dumps({"meta": {"symbol": "BTC", "currency": "EUR"}, "values": [{"t": T, "c": 5}]})),
+        (("import_prices", "--coin", "SHIB"), "1000SHIBUSDT-1d.csv", days("time,close", 0.02)),
+        ((*INDICATOR, "--coin", "BTC"), "eth_transactions.csv", days("time,value", 1)),
         (INDICATOR, "a", days("time,Our count,Theirs", "1,2")),
         (INDICATOR, "a", days("time,value", 1, 2, 3, step=30 * DAY)),
         (INDICATOR, "a", json.dumps({"one series": [{"x": T, "y": 1}], "another": [{"x": T, "y": 2}]})),
@@ -64,9 +76,9 @@ def test_a_sheet_is_chosen_as_advised(workbook):
     follow_advice(PRICES, workbook(**{"Last year": rows, "This year": rows}))
 
 
-@pytest.mark.parametrize("order", ["ochl", "lhoc"])
+@pytest.mark.parametrize("order", ["ochl", "lhoc", "vchlo"])
 def test_calm_hours_in_another_order_are_put_right(write, order):
-    bars = [{"o": 9400 + n, "h": 9405 + n, "l": 9398 + n, "c": 9401 + n} for n in range(4)]
+    bars = [{"o": 9400 + n, "h": 9405 + n, "l": 9398 + n, "c": 9401 + n, "v": 7e6} for n in range(4)]
     path = write(json.dumps([[T + n * HOUR, *map(bar.get, order), 1] for n, bar in enumerate(bars)]))
     follow_advice(PRICES, path)
     assert Candle.objects.values_list("open", "high", "low", "close").earliest("start") == (9400, 9405, 9398, 9401)

@@ -221,3 +221,33 @@ def test_a_whole_telegram_account(write):
 def test_times_links_and_rows_are_found_under_new_names(write, content):
     record = one(write(content))
     assert (record.published_at, record.title, record.text, record.url) == (AT, "", "Up", "https://a.example/1")
+
+
+@pytest.mark.parametrize(
+    ("row", "seen"),
+    [
+        ({"title": "Up\xa0again", "text": "5\u202f% &nbsp;more\xa0"}, ("Up again", "5 %  more")),
+        ({"title": "Up", "description": "NULL"}, ("Up", "")),
+        ({"title": "nan", "text": "Up"}, ("", "Up")),
+        ({"text": "None"}, ("", "None")),
+        ({"text": "b'Cut \\xe2\\x80\\xa6 sho"}, ("", "Cut … sho")),
+        ({"text": "Up <U+0001F680> <U+D83D>"}, ("", "Up 🚀 <U+D83D>")),
+        ({"text": "<![CDATA[<section>Up</section>]]>"}, ("", "Up")),
+        ({"text": "<table><tr><td>Bitcoin</td><td>falls</td></tr></table>"}, ("", "Bitcoin\nfalls")),
+        ({"text": "One\r\ntwo… [+22 chars]"}, ("", "One\ntwo…")),
+        ({"headline": {"main": "Up"}, "content": [{"type": "text/html", "value": "<p>Far</p>"}]}, ("Up", "Far")),
+    ],
+)
+def test_what_tools_leave_in_a_text_is_not_kept(write, row, seen):
+    [record] = read_documents(write([{"date": "9:05 AM UTC Wed, 14 June 2023", **row}]))
+    assert (record.published_at, record.title, record.text) == (AT, *seen)
+
+
+def test_a_row_keeps_its_identity_when_an_empty_cell_is_dropped(write):
+    [record] = read_documents(write([{"date": ISO, "title": "Up\xa0now", "text": "nan"}]))
+    assert document_key(record, source_id=None) == document_key(Record(AT, "Up\xa0now", "nan"), source_id=None)
+
+
+def test_a_chats_new_title_is_no_message(write):
+    [row] = read_documents(write([{"date": ISO, "actor_id": "user1", "title": "Moon club", "text": ""}]))
+    assert isinstance(row, PassedOver)

@@ -3,6 +3,7 @@
 import gzip
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -120,3 +121,10 @@ def test_lexicons(db, write, workbook):
     for header in ("", "term,valence\nzorb,2\n", "term,valence,coin,kind\n"):
         contents = lexicon_files.read_file(write(f"{header}wen lambo,1,5\n"), {})
         assert len(contents.bad) == 1 and "wen lambo" not in [change.term for change in contents.changes]
+
+
+@pytest.mark.parametrize("name", ["closes.xls", "closes.xlsb", "closes.ods"])
+def test_the_other_kinds_of_workbook(name):
+    rows = read_indicator(Path(__file__).with_name("workbooks") / name, name="close", spelling=Spelling()).rows
+    first = int(datetime(2025, 1, 13, tzinfo=UTC).timestamp())
+    assert (min(rows.values), list(rows.values.values())) == (first, [95500, 97000, 94500, 98800, 97600])

@@ -246,3 +246,43 @@ def test_an_unclear_indicator_is_refused(write, text, cause):
 def test_an_indicators_periods(write, text, period, values, lag):
     file = read_indicator(write(text), name="x", spelling=Spelling())
     assert (file.period, file.rows.values, file.lag) == (period, values, lag)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps([[T * 1000, 25900.5, 26100, 24800, 25125.25, 1500, (T + DAY) * 1000, 4e7]]),
+        json.dumps({"result": {"XXBTZUSD": [[T, 25900.5, 26100, 24800, 25125.25, 25500, 1500, 9]], "last": T}}),
+        json.dumps(
+            {name: {"2023-06-14": cell} for name, cell in zip(HEADER.strip().split(",")[1:], BAR[1:6], strict=True)}
+        ),
+        f",0,1,2,3,4,5\n0,{T}000,25900.5,26100,24800,25125.25,1500\n",
+        "Price,Open,Open,High,High,Low,Low,Close,Close,Volume,Volume\n"
+        f"Ticker{',ADA-USD,BTC-USD' * 5}\nDate{',' * 10}\n2023-06-14,1,25900.5,1,26100,1,24800,1,25125.25,1,1500\n",
+        "Index,BTC.USD.Open,BTC.USD.High,BTC.USD.Low,BTC.USD.Close,BTC.USD.Volume\n"
+        "2023-06-14,25900.5,26100,24800,25125.25,1500\n",
+        "date,close (CNY),open,high,low,close (USD),volume\n2023-06-14,180000,25900.5,26100,24800,25125.25,1500\n",
+        "Дата,Цена,Откр.,Макс.,Мин.,Объём\n14.06.2023,25125.25,25900.5,26100,24800,1500\n",
+        "20230614 000000;25900.5;26100;24800;25125.25;1500\n",
+        HEADER + "2023年6月14日,25900.5,26100,24800,25125.25,1500\n",
+        HEADER + "2023061400,25900.5,26100,24800,25125.25,1500\n",
+    ],
+)
+def test_other_tools_layouts(write, text):
+    rows = read(write(text)).rows
+    assert (rows.values, rows.bad) == ({T: BAR}, 0)
+
+
+def test_another_coins_column_never_fills_a_gap(write):
+    rows = read(write("Date,Close (ETH),Close (BTC)\n2023-06-14,1700,25000\n2023-06-15,1600,\n")).rows
+    assert ([bar.close for bar in rows.values.values()], rows.bad) == ([25000], 1)
+
+
+def test_a_time_of_day_without_colons(write):
+    file = read(write("<DATE>,<TIME>,<CLOSE>\n20230614,000000,5\n20230614,10000,6\n20230614,020000,7\n"))
+    assert list(file.rows.values) == [T, T + HOUR, T + 2 * HOUR]
+
+
+def test_a_funding_rate_in_percent_is_a_fraction(write):
+    file = read_indicator(write(f"time,rate\n{T},0.0100%\n"), name="funding_rate", spelling=Spelling())
+    assert list(file.rows.values.values()) == [pytest.approx(0.0001)]

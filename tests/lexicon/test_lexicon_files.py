@@ -129,3 +129,12 @@ def test_the_command_publishes_once(tmp_path):
     for _ in range(2):
         call_command("import_lexicon", tmp_path / "mine.csv")
     assert (versions.current_number(), versions.state_of()) == (2, {Key("purple walrus"): -2})
+
+
+def test_a_sheets_total_is_not_a_term(read):
+    contents = read("term,valence\nzorbed,-3\nzorbing,3.5\nTotal,0.5\n")
+    assert ([change.term for change in contents.changes], [row.line for row in contents.bad]) == (
+        ["zorbed", "zorbing"],
+        [4],
+    )
+    assert [change.term for change in read("term,valence\ntotal,0.5\nzorbed,-3\n").changes] == ["total", "zorbed"]

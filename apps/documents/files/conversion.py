@@ -6,7 +6,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from apps.documents.files.cleaning import ODD_STARTS, as_seen, may_be_unclean
+from apps.documents.files.cleaning import EMPTY_CELLS, ODD_STARTS, as_seen, may_be_unclean
 from apps.documents.files.identity import identify
 from apps.documents.markup import plain
 from apps.documents.records import EARLIEST, KINDS, MAX_COUNT, MAX_FIELD_LENGTH, MAX_TEXT_LENGTH, Record
@@ -69,6 +69,14 @@ class Converter:
         is_marked = "&" in both or "[" in both or "<" in both or "\r" in both
         if is_marked or not plain or text.startswith(ODD_STARTS) or title.startswith(ODD_STARTS):
             title, text, exported_as = self._title_and_text(row, title, text)
+        if self._exported:
+            if title and text and (text in EMPTY_CELLS or title in EMPTY_CELLS):
+                exported_as = exported_as or f"{title} {text}"
+                title, text = (title, "") if text in EMPTY_CELLS else ("", text)
+            if not (title.isascii() and text.isascii()):
+                title, text = _spaced(title), _spaced(text)
+        if not text and "_chat" in row and "text" in row:  # its title is a song's, or the chat's new one
+            title = ""
         if title == text:
             if not text:
                 if "_chat" in row:
@@ -176,6 +184,11 @@ def _cleaned(row: dict[str, Any], written: tuple[str, str], title: str, text: st
     return *seen, "" if seen == (title, text) else title if title == text else f"{title} {text}"
 
 
+def _spaced(text: str) -> str:
+    """With plain spaces for those that do not break."""
+    return text.replace("\xa0", " ").replace("\u202f", " ").strip()
+
+
 def _decoded(entity: re.Match[str]) -> str:
     # Reddit escapes the entities in its own Markdown once more.
     name = entity[0][5:] if entity[0].count(";") == 2 else entity[0][1:]
@@ -203,8 +216,10 @@ def _string(value: Any, field: str, limit: int = MAX_FIELD_LENGTH) -> str:
 
 
 def _strings(title: Any, text: Any, id: Any, url: Any, author: Any, *, exported: bool) -> tuple[str, ...]:
-    if isinstance(text, list) and exported:  # Telegram's runs of plain and formatted text
-        runs = [run.get("text") if isinstance(run, dict) else run for run in text]
+    if isinstance(text, bool) and exported:  # Telethon's `post` says whether it is a channel's
+        text = ""
+    if isinstance(text, list) and exported:  # Telegram's runs of plain and formatted text, or feedparser's contents
+        runs = [run.get("text", run.get("value")) if isinstance(run, dict) else run for run in text]
         text = "".join(runs) if all(isinstance(run, str) for run in runs) else text  # type: ignore[arg-type]
     if isinstance(author, list):
         author = author[0] if author and isinstance(author[0], str) else ""

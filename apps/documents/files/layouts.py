@@ -28,17 +28,19 @@ DOCUMENT_COLUMNS = Columns(
         "date": "date date_utc day",
         "clock": "time time_utc hour",
         "zone": "timezone tz",
-        "title": "title title.rendered headline headlines post_title submission_title article_title news_title subject",
+        "title": "title title.rendered headline.main headline headlines post_title submission_title article_title "
+        "news_title web_title subject",
         "text": "note_tweet.text note_post.text extended_tweet.full_text full_text legacy.full_text text selftext body "
         "raw_content content content.rendered tweet tweet_text tweet_content tweets record.text post.record.text "
         "commit.record.text message comment comment_body comment_text post_text post_body post article_text "
-        "article_body article story_text rendered_content text_original text_display",
-        "summary": "summary description excerpt snippet",
+        "article_body article story_text rendered_content text_original text_display content_text content_html "
+        "fields.bodyText news",
+        "summary": "summary description excerpt abstract snippet",
         "id": "id_str id tweet_id status_id rest_id comment_id message_id object_id guid document_id ids cid",
         "kind": "kind platform source",
         "author": "author.did post.author.did did author author.username author.userName author.name username "
         "screen_name user.screen_name user.username account.acct user user.name handle author_name author_handle "
-        "author_id user_id by from_id from author_display_name",
+        "author_id user_id by from_id.user_id from_id from author_display_name",
         "url": "permalink url link tweet_url status_url post_url article_url news_url web_url webpage_url",
         "publisher": "publisher publisher.title outlet channel source.name source.title source_info.name source_title "
         "news_site site_name source.domain source_domain domain site source",
@@ -67,7 +69,7 @@ DOCUMENT_COLUMNS = Columns(
         "_twitter": "tweet tweet_id tweet_text tweet_url retweets retweet_count retweets_count nretweets is_retweet "
         "public_metrics.retweet_count public_metrics.like_count legacy.retweet_count edit_history_tweet_ids "
         "edit_history_post_ids id_str retweet",
-        "_chat": "date_unixtime text_entities",
+        "_chat": "date_unixtime text_entities actor_id",
     },
     required=("published_at date clock", "text title summary"),
     times=("published_at", "date", "clock"),

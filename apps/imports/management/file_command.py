@@ -39,5 +39,7 @@ class FileCommand(commands.Command):
         if outcome.id:
             self.stdout.write(f"`cryptosent undo_import {outcome.id}` takes it back.")
         self.stdout.write(outcome.summary)
+        if outcome.bad and not sum(outcome.counts):
+            raise CommandError("No row could be read. If a column was mistaken, number it, as in --map date=1.")
         if not sum(outcome.counts):
-            raise CommandError("No row could be read." if outcome.bad else "The file has no rows to import.")
+            raise CommandError("The file has no rows to import.")

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise, permutations
 from statistics import median
 
@@ -20,21 +21,39 @@ _DRIFT = 0.15  # times the root of the days between two prices: three times a vo
 def wrong_order(table: Table, bars: Sequence[Bar]) -> FileError:
     """For a file in most of whose rows the high and the low do not hold the open and the close."""
     refusal = "In most rows the high and low do not enclose the other prices, so the columns are in another order."
-    rows: list[tuple] = [bar[1:5] for bar in sorted(bars, key=lambda bar: bar.start) if None not in bar[1:5]]
-    fitting = [order for order in permutations(range(4)) if rows and _share_held(rows, order) > 0.9]
+    names, rows = _candidates(table, bars)
+    fitting = [order for order in permutations(range(len(names)), 4) if rows and _share_held(rows, order) > 0.9]
     if not fitting:
         return FileError(f"{refusal} Name or number them with --map, as FIELD=COLUMN for each of {', '.join(PRICES)}.")
-    # The close is the one that the next row opens at. Failing that, it comes after the open.
-    order = min(fitting, key=lambda order: sum(abs(a[order[3]] - b[order[0]]) for a, b in pairwise(rows)))
-    columns = [table.found[PRICES[index]] for index in order]
-    if not table.has_header:
-        columns = [str(table.names.index(column) + 1) for column in columns]
+    used = [names[index] for index in min(fitting, key=lambda order: _misfit(rows, order))]
+    columns = used if table.has_header else [str(table.names.index(name) + 1) for name in used]
     advice = " ".join(f"--map {quoted(f'{field}={column}')}" for field, column in zip(PRICES, columns, strict=True))
+    if any(name not in map(table.found.get, PRICES) for name in used):  # so the volume is anyone's guess
+        advice = f"--map volume= {advice}"
     return FileError(f"{refusal} They fit with {advice}.")
 
 
+def _candidates(table: Table, bars: Sequence[Bar]) -> tuple[list[str], list[tuple]]:
+    """The columns that may hold the four prices, and their first rows by time. Without a header, others may too."""
+    if not table.has_header:
+        first = min((table.names.index(table.found[name]) for name in PRICES if name in table.found), default=0)
+        with suppress(ValueError, TypeError):
+            rows = [tuple(map(float, cells[first : first + 5])) for cells in table.sample]
+            if len({*map(len, rows)}) == 1:
+                return table.names[first : first + 5], rows[:: 1 if bars[0].start < bars[-1].start else -1]
+    rows = [bar[1:5] for bar in sorted(bars, key=lambda bar: bar.start) if None not in bar[1:5]]
+    return [table.found.get(name, "") for name in PRICES], rows
+
+
 def _share_held(rows: Sequence[tuple], order: Sequence[int]) -> float:
-    return sum(row[order[1]] == max(row) and row[order[2]] == min(row) for row in rows) / len(rows)
+    prices = ([row[index] for index in order] for row in rows)
+    return sum(one[1] == max(one) and one[2] == min(one) > 0 for one in prices) / len(rows)
+
+
+def _misfit(rows: Sequence[tuple], order: Sequence[int]) -> tuple[bool, float]:
+    """A volume lies far from prices. The close is the one that the next row opens at, or else comes after the open."""
+    is_wide = median(row[order[1]] / (row[order[2]] or 1) for row in rows) > FAR
+    return is_wide, sum(abs(a[order[3]] - b[order[0]]) for a, b in pairwise(rows))
 
 
 def refuse_far_prices(symbol: str, bars: Mapping[int, Bar], stored: Mapping[int, float]) -> None:

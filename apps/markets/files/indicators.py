@@ -22,6 +22,7 @@ from apps.tables.table import Table
 _OTHER_NAMES = {
     "tx_count": "tx_cnt transactions n_transactions transaction_count txs",
     "fear_greed": "fng_value fear_and_greed fear_greed_index fng",
+    "dvol": "close",
 }
 _FUNDING = "funding_rate last_funding_rate"
 _BELOW = re.compile(r"< ?([0-9.]+)")
@@ -57,7 +58,7 @@ def read_indicator(
     columns = Columns(
         fields={**TIME_FIELDS, "end": "funding_time calc_time", "value": names, "symbol": COIN_COLUMNS},
         required=("date time clock end", "value"),
-        headerless={2: ("date", "value")},
+        headerless={2: ("date", "value"), 5: ("date", "open", "high", "low", "close")},
         whole_rows=True,
         times=(*TIME_FIELDS, "end"),
         known_by={"value": _holds_numbers} | ({"symbol": labels.holds_coins} if labels else {}),
@@ -68,6 +69,10 @@ def read_indicator(
     numbers = table.numbers("value", decimal=spelling.decimal)
     rows: Dated[float] = Dated(notes=list(table.remarks))
     by_end = "end" in table.found and ("end" in spelling.mapping or table.found.keys().isdisjoint(TIME_FIELDS))
+
+    is_funding = "funding" in plain(f"{name} {table.found.get('value')} {path.name}")
+    if labels and "symbol" not in table.found and "symbol" not in spelling.mapping:
+        _refuse_other_coin(table, labels)
 
     def parse(row: dict[str, Any]) -> tuple[datetime, float] | None:
         if labels and row.get("symbol") and labels.quote_in(row["symbol"]) is None:
@@ -86,6 +91,8 @@ def read_indicator(
             raise RowError("value", "is missing")
         if value < 0 and name in _OTHER_NAMES:
             raise RowError("value", f"{shown(cell)} is negative")
+        if is_funding and type(cell) is str and "%" in cell:  # as on an exchange's page; its API gives fractions
+            value /= 100
         return moment, value / 2 if below else value
 
     parsed = islice(rows.read(table, parse, progress), limit)
@@ -95,7 +102,7 @@ def read_indicator(
     moments = [moment for _, (moment, _) in sample]
     period = period or _period(moments, table)
     # A funding rate is stamped when it is paid, for the period before.
-    at_end = by_end or (period < DAY and "funding" in plain(f"{name} {table.found.get('value')} {path.name}"))
+    at_end = by_end or (period < DAY and is_funding)
     if period >= DAY and not spelling.timezone and not at_end and not dates.met_local_time:
         _refuse_unknown_zone(moments)
     lag = 0
@@ -108,6 +115,16 @@ def read_indicator(
     rows.refuse_several_series()
     rows.problems.sort()
     return IndicatorFile(rows, table.found, period, lag)
+
+
+def _refuse_other_coin(table: Table, labels: Labels) -> None:
+    for name in (table.found.get("value", ""), table.path.name):
+        if (coin := labels.in_name(name).coin) == labels.symbol:
+            return
+        if coin:
+            raise FileError(
+                f"The name {shown(name)} shows {coin}, not {labels.symbol}. To read it regardless, add --map symbol="
+            )
 
 
 def _start(time: int, period: int, at_end: bool) -> int:

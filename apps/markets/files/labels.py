@@ -11,8 +11,14 @@ from apps.tables.columns import name_parts, plain
 from apps.tables.numbers import is_number
 from ml.text.coins import CoinSpec
 
-FIAT = "EUR GBP JPY KRW CAD AUD CHF CNY INR BRL TRY RUB MXN ZAR IDR THB PLN SGD HKD NZD UAH ARS NGN".split()  # noqa: SIM905
-SIGNS = {"€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₩": "KRW"}
+FIAT = """
+    EUR GBP JPY KRW CAD AUD CHF CNY INR BRL TRY RUB MXN ZAR IDR THB PLN SGD HKD NZD UAH ARS NGN
+    CZK SEK NOK DKK HUF PHP VND TWD MYR AED SAR ILS CLP PKR KZT EGP CNH
+""".split()  # noqa: SIM905
+_SIGNS = {"€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₩": "KRW", "R$": "BRL", "CA$": "CAD", "C$": "CAD"}
+_SIGNS |= {"AU$": "AUD", "A$": "AUD", "HK$": "HKD", "NZ$": "NZD", "MX$": "MXN", "NT$": "TWD"}
+_SIGNS |= {code: code for code in FIAT}
+_CURRENCY_NAMES = {"EURO": "EUR", "EUROS": "EUR", "YEN": "JPY", "RUPEE": "INR", "RUBLE": "RUB", "LIRA": "TRY"}
 
 _QUOTES = sorted([*DOLLARS, *FIAT, "BTC", "XBT", "ETH", "BNB"], key=len, reverse=True)
 _CONTRACTS = ("", "PERP", "PERPETUAL", "SWAP", "SPOT", "P", "M")
@@ -20,6 +26,8 @@ _ENDINGS = [(quote + contract, quote) for contract in _CONTRACTS for quote in _Q
 _KRAKEN = {"BTC": ("XBT", "XXBT"), "DOGE": ("XDG", "XXDG")}
 _WELL_KNOWN = 200
 """Coins whose ticker alone, in a name, is taken to mean them."""
+_LARGEST = 50
+"""Coins whose name means them even if it is an ordinary word, as Stellar is."""
 _LONGEST_NAME = 4  # words
 _NOT_OF_THE_COIN = re.compile("exchange|venue|source|provider|chain|network|platform")
 
@@ -55,16 +63,19 @@ class Labels:
                     return quote
             for base, quote in _as_pair(part):
                 bare = base.rstrip("0123456789")
-                if self._own & {base, bare, bare.removesuffix("Z"), re.sub("^[TX]|Z$", "", bare)}:
+                if self._own & {base, bare, bare.removesuffix("Z"), _unwrapped(bare)}:
                     return quote
         return None
+
+    def is_coin_or_pair(self, text: str) -> bool:
+        return self.quote_in(text) is not None or any(map(self._is_other, text.split(":")))
 
     def holds_coins(self, name: str, values: Sequence[Any]) -> int:
         """Recognises a column of coins or pairs."""
         if _NOT_OF_THE_COIN.search(name.lower()):
             return 0
         cells = {value[:100] for value in values if isinstance(value, str) and not is_number(value)}
-        known = [one for one in cells if self.quote_in(one) is not None or self._is_other(one)]
+        known = [one for one in cells if self.is_coin_or_pair(one)]
         return 2 * (len(known) * 2 > len(cells))
 
     def _is_other(self, cell: str) -> bool:
@@ -72,7 +83,7 @@ class Labels:
             return len(key) > 2 and (
                 key.lower() not in _ordinary_words() or self._is_plainly_a_coin([cell], self._others[key])
             )
-        return any(base in self._others for base, _ in _as_pair(key))
+        return any(self._others.keys() & {base, _unwrapped(base)} for base, _ in _as_pair(key))
 
     def in_name(self, name: str) -> Shown:
         """What a file's or a column's name shows. The wanted coin wins, unless it is only what another is priced in."""
@@ -88,7 +99,8 @@ class Labels:
             elif coin == self.symbol or (coin and self._is_plainly_a_coin(words[at - size : at], coin)):
                 found.append(Shown(coin))
         best = next((one for one in found if one.coin == self.symbol), found[0] if found else Shown())
-        currencies = (word.upper() for word in words if word.upper() in (*DOLLARS, *FIAT) and word.lower() != "try")
+        codes = (_CURRENCY_NAMES.get(word.upper(), word.upper()) for word in words if word.lower() != "try")
+        currencies = (code for code in codes if code in (*DOLLARS, *FIAT))
         return best._replace(quote=best.quote or next((one for one in currencies if one != self.symbol), ""))
 
     def _split(self, part: str) -> list[str]:
@@ -115,7 +127,13 @@ class Labels:
         written = "".join(words)
         if len(written) < 3 or coin not in (one.symbol for one in self._coins[:_WELL_KNOWN]):
             return False
-        return written == coin or written.lower() not in _ordinary_words() or coin == "BTC"
+        is_large = any(_key(written) == _key(one.name) != one.symbol for one in self._coins[:_LARGEST])
+        return written == coin or is_large or written.lower() not in _ordinary_words()
+
+
+def currency_of(price: str) -> str:
+    """The currency that a cell such as `R$ 5,00` or `5 EUR` shows, if it is not the dollar."""
+    return _SIGNS.get(price.strip("0123456789.,'-+ \xa0\u202f"), "")
 
 
 def holds_currencies(name: str, values: Sequence[Any]) -> int:
@@ -125,6 +143,10 @@ def holds_currencies(name: str, values: Sequence[Any]) -> int:
 def _as_pair(key: str) -> list[tuple[str, str]]:
     """Each way to read it as a base and a quote: XBTUSD ends in USD, and also in TUSD."""
     return [(key.removesuffix(ending), quote) for ending, quote in _ENDINGS if key.endswith(ending)]
+
+
+def _unwrapped(base: str) -> str:
+    return re.sub("^[TX]|Z$", "", base)
 
 
 def _key(label: str) -> str:

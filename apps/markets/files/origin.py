@@ -4,13 +4,15 @@ import re
 from typing import NamedTuple
 
 from apps.markets.candles import DOLLARS
-from apps.markets.files.labels import Labels
+from apps.markets.files.labels import Labels, holds_currencies
 from apps.tables.columns import plain
 from apps.tables.rows import FileError, shown
 from apps.tables.table import Table
 
 CONTRACTS = "contracts"
 _COIN_MARGINED = re.compile(r"USD_(?:PERP|[0-9]{6})")
+_OF_THE_PAIR = re.compile("symbol|pair|ticker|instrument|market$|digitalcurrencycode")
+_OF_THE_QUOTE = re.compile("currency|quote|convert|marketcode")
 
 
 class Origin(NamedTuple):
@@ -20,14 +22,27 @@ class Origin(NamedTuple):
     """Empty if the file does not show it."""
 
 
-def ticker(table: Table) -> str | None:
-    """The pair that yfinance names under its header."""
-    match = re.search(r"\b([A-Z0-9]{2,15}-[A-Z]{3,4})\b", table.notes[-2000:]) if "Ticker" in table.notes else None
-    return match[1] if match else None
+def stated_pair(table: Table, labels: Labels) -> tuple[str, str]:
+    """The coin or pair, and the currency, that a file names once for all its rows: in its header or beside them."""
+    if len(tickers := _tickers(table)) == 1:
+        return tickers.pop(), ""
+    facts = table.facts()
+    pairs = (text for key, text in facts if _OF_THE_PAIR.search(plain(key)) or (not key and text.isupper()))
+    currencies = (text for key, text in facts if _OF_THE_QUOTE.search(plain(key)) and holds_currencies(key, [text]))
+    return next(filter(labels.is_coin_or_pair, pairs), ""), next(currencies, "")
+
+
+def _tickers(table: Table) -> set[str]:
+    """The pairs that yfinance names under its header."""
+    return set(re.findall(r"\b[A-Z0-9]{1,15}-[A-Z]{3,4}\b", table.notes[-2000:] if "Ticker" in table.notes else ""))
 
 
 def refuse_other_coin(table: Table, labels: Labels) -> None:
     """For a file whose rows do not name their coin."""
+    if lot := re.search(rf"(?<![0-9])(10{{3,}}){labels.symbol}", table.path.name.upper()):
+        raise FileError(
+            f"The file's name shows prices for {int(lot[1]):,} {labels.symbol}. If they are for one, add --force."
+        )
     volumes = [name for name in table.names if plain(name).startswith("volume")]
     for where, names in (("columns show", [table.found.get("close", ""), *volumes]), ("name shows", [table.path.name])):
         coins = {name: coin for name in names if (coin := labels.in_name(name).coin)}
@@ -54,7 +69,7 @@ def find_origin(table: Table, labels: Labels, quote: str, *, counts_contracts: b
         venue, in_coins = "coingecko", False
     elif "timeopen" in names or {"sno", "marketcap"} <= names:
         venue, in_coins = "coinmarketcap", False
-    elif ticker(table) or names & {"adjclose", "stocksplits"}:
+    elif _tickers(table) or names & {"adjclose", "stocksplits"}:
         venue, in_coins = "yahoo", False
     elif {"vol", "change"} <= names:
         venue, in_coins = "investing.com", True

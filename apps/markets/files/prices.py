@@ -12,8 +12,8 @@ from apps.markets.candles import DOLLARS, Bar
 from apps.markets.files import spacing
 from apps.markets.files.checks import PRICES, wrong_order
 from apps.markets.files.dated import COIN_COLUMNS, SAMPLE, TIME_FIELDS, Dated, row_time
-from apps.markets.files.labels import SIGNS, Labels, holds_currencies
-from apps.markets.files.origin import Origin, find_origin, refuse_other_coin, ticker
+from apps.markets.files.labels import Labels, currency_of, holds_currencies
+from apps.markets.files.origin import Origin, find_origin, refuse_other_coin, stated_pair
 from apps.tables.columns import Columns
 from apps.tables.dates import FIRST_YEAR, LAST_YEAR
 from apps.tables.numbers import is_blank
@@ -38,22 +38,27 @@ class PriceFile:
 
 def _columns(labels: Labels) -> Columns:
     symbol = labels.symbol
+    pairs = (f"{symbol}_usd", f"{symbol}_usdt", symbol)
 
     def price(name: str, others: str) -> str:
-        forms = "{0} {0}_price price_{0} {0}_usd {0}_price_usd price_{0}_usd {1}_{0} {0}_{1} 24h_{0} "
-        return forms.format(name, symbol) + others
+        forms = "{0} {0}_price price_{0} {0}_price_usd price_{0}_usd 24h_{0} "
+        return f"{name}_usd {own(name)}" + forms.format(name) + others
+
+    def own(name: str) -> str:
+        """These come first, since a file may have a column for each coin."""
+        return "".join(f"{name}_{pair} {pair}_{name} " for pair in pairs)
 
     return Columns(
         fields={
             **TIME_FIELDS,
             "end": "snapped_at close_time time_close time_period_end end_time end",
-            "open": price("open", "opening_price o eröffnung eröffn apertura abertura"),
-            "high": price("high", "h hoch máximo máxima"),
-            "low": price("low", "l tief mínimo mínima"),
+            "open": price("open", "opening_price o eröffnung eröffn apertura abertura откр açılış 开盘"),
+            "high": price("high", "h hoch máximo máxima макс yüksek 高"),
+            "low": price("low", "l tief mínimo mínima мин düşük 低"),
             "close": price("close", "closing_price close_last last price price_usd adj_close market_price c schluss ")
-            + f"zuletzt último cierre {symbol}_price price_{symbol} prices value y",
-            "volume": f"volume_{symbol} volume vol base_volume volume_from volume_traded total_volume volume_24h "
-            "24h_volume volume_usd volume_usdt quote_volume volume_to v volumen",
+            + f"zuletzt último cierre цена şimdi 收盘 {own('price')} prices value y {' '.join(pairs)}",
+            "volume": f"{own('volume')} volume vol base_volume volume_from volume_traded total_volume volume_24h "
+            "24h_volume volume_usd volume_usdt quote_volume volume_to v volumen объём",
             "symbol": f"{COIN_COLUMNS} pair instrument product_id",
             "quote": "quote_currency vs_currency",
             "_undated": "undated_news",
@@ -102,7 +107,7 @@ def read_prices(
     parsed = islice(rows.read(table, reader.bar, progress), limit)
     sample = list(islice(parsed, SAMPLE))
     if not sample:
-        rows.refuse_other_coin(labels.symbol, "--map symbol=" + " --map quote=" * ("quote" in table.found))
+        rows.refuse_other_coin(labels.symbol, "--map symbol=" + " --map quote=" * reader.names_its_currency)
     reader.check_order()
     if not (force or reader.names_its_coin or "symbol" in spelling.mapping):
         refuse_other_coin(table, labels)
@@ -165,7 +170,9 @@ class _RowReader:
         self._next_day = datetime.combine(first_day, time(), UTC) if first_day else None
         self.dates = table.dates(*TIME_FIELDS, "end", zone=spelling.timezone, order=spelling.date_order)
         self._numbers = table.numbers(*_NUMBERS, decimal=spelling.decimal)
-        self._ticker = None if "symbol" in spelling.mapping else ticker(table)
+        pair, currency = stated_pair(table, labels)
+        self._pair = "" if "symbol" in spelling.mapping else pair
+        self._currency = "" if "quote" in spelling.mapping else currency
         self._quotes: dict[tuple[str, str], str | None] = {}
         self._by_end = "end" in table.found and (
             "end" in spelling.mapping or table.found.keys().isdisjoint(TIME_FIELDS)
@@ -173,7 +180,7 @@ class _RowReader:
         # Bare [time, price] pairs in JSON are CoinGecko's snapshots.
         self.stamped_at_end = self._by_end or (table.json_arrays and len(table.names) == 2)
         self._given_quote, self._quote = (quote or "").upper(), ""
-        self.names_its_coin = False
+        self.names_its_coin, self.names_its_currency = False, bool(self._currency) or "quote" in table.found
         self.rows: Dated[Bar] = Dated(notes=list(table.remarks))
         self.in_contracts = 0
         self._read = self._unheld = 0
@@ -184,7 +191,7 @@ class _RowReader:
         return self._given_quote or self._quote
 
     def bar(self, row: dict[str, Any]) -> Bar | None:
-        label, currency = row.get("symbol") or self._ticker, row.get("quote")
+        label, currency = row.get("symbol") or self._pair, row.get("quote") or self._currency
         if (label or currency) and not self._is_wanted(str(label or "")[:100], str(currency or "")[:20]):
             self.rows.pass_over(f"{label or ''} {currency or ''}".strip())
             return None
@@ -211,8 +218,8 @@ class _RowReader:
                 raise RowError(
                     "high", f"the range {low} to {high} does not hold the open {opened} and the close {close}"
                 )
-        if isinstance(row["close"], str) and not row["close"].isascii():
-            self._quote = next((code for sign, code in SIGNS.items() if sign in row["close"]), self._quote)
+        if self._read <= SAMPLE and isinstance(row["close"], str):
+            self._quote = currency_of(row["close"]) or self._quote
         return bar
 
     def check_order(self) -> None:
