@@ -17,6 +17,9 @@ DOCUMENTS = (
 )
 """Documents as a subquery to read or join. `shown` is whether the words may reach a page or a reply."""
 
+SOURCE_NAME = "(SELECT name FROM documents_source WHERE id = {})"
+"""Takes a column of sources' ids."""
+
 _AT_ONCE = 500
 
 

@@ -67,6 +67,31 @@ def test_undone_documents_are_gone_and_can_come_again(api, write):
     assert "2 added" in run("import_documents", path, "--timezone", "Asia/Tokyo")
 
 
+@pytest.mark.parametrize(
+    "query",
+    [{}, {"q": "zorblat"}, {"q": "zorblat", "limit": 2}, {"source": "wrong"}, {"source": "again", "q": "zorblat"}],
+    ids=str,
+)
+def test_an_earlier_list_or_search_is_the_same_after_an_undo(api, write, travel, query):
+    def file(days, name):
+        return write("published_at,text\n" + "".join(f"2024-03-0{n},Bitcoin zorblat {n}\n" for n in days), name)
+
+    def pages(**more):
+        page = api.get("documents", **query, **more)
+        rows = page["results"]
+        while page["next"]:
+            page = api.get(page["next"])
+            rows += page["results"]
+        return rows
+
+    wrong = bring("import_documents", file([1, 3, 4, 6], "wrong.csv"))
+    bring("import_documents", file([2, 3, 5], "again.csv"))
+    before, moment = pages(), clock.now().isoformat()
+    travel(seconds=1)
+    run("undo_import", wrong)
+    assert pages(as_of=moment) == before != pages()
+
+
 def test_a_post_that_a_later_import_brought_too_stays_in_that_ones_form(db, write):
     wrong = bring("import_documents", write(REDDIT, "wrong.csv"), "--timezone", "Asia/Tokyo")
     right = bring("import_documents", write(REDDIT, "right.csv"))

@@ -1,12 +1,15 @@
 """Published documents with their scores, newest first."""
 
+import heapq
 import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
 
 from apps.core import clock
 from apps.core.errors import Invalid
@@ -17,7 +20,7 @@ from apps.markets.coins import MARKET_ID, coin_ids
 from apps.markets.models import Coin
 from apps.sentiment.reading.series import kind_mask
 from apps.sentiment.reading.texts import LABELS, CoinScore, Label
-from apps.sentiment.storage import batches, lists, selections
+from apps.sentiment.storage import batches, changes, lists, selections
 from apps.sentiment.storage.mentions import ENGAGEMENT_UNIT, NO_EVENT, SCORE_UNIT, WEIGHT_UNIT
 from ml.text.scorers import EVENTS
 
@@ -92,6 +95,7 @@ def find_documents(
         if not (match := _CURSOR.fullmatch(cursor)):
             raise Invalid("This is not a cursor from an earlier page.", field="cursor")
         before = min(before, (int(match[1]), int(match[2])))
+    is_past = batch is not None and bool(source or q) and batch < batches.visible_batch()
     where = lists.Where(
         batches.visible_batch() if batch is None else batch,
         list(coin_ids(coins, market=True).values()) if coins else [MARKET_ID],
@@ -101,6 +105,7 @@ def find_documents(
         before,
         _filters(**filters),
         None if only is None else frozenset(only),
+        is_past,
     )
     if q.strip():
         found, last = _search(where, parse_query(q), limit)
@@ -162,13 +167,31 @@ def _search(where: lists.Where, query: Query, limit: int) -> tuple[list[tuple[in
 
 def _candidates(where: lists.Where, query: Query) -> Iterator[tuple[tuple[int, int], str]]:
     newest = where._replace(source=None, kinds=kind_mask(None), filters=lists.Filters()).newest(1)
+    if not (newest and query.required):
+        return
     oldest = selections.first_time(MARKET_ID) or 0
-    for ids in search.newest_first(query.required, max(where.low, oldest), newest[0][0] + 1) if newest else ():
-        places = iter(where.newest(len(ids), ids))
-        while some := list(islice(places, 100)):
-            # Searching a text that may not be shown would give it away word by word.
-            texts = dict(reading.texts([pk for _, pk in some], shown=True))
-            yield from ((place, texts.get(place[1], "")) for place in some)
+    indexed = search.newest_first(query.required, max(where.low, oldest), newest[0][0] + 1)
+    both = (_places(where, groups) for groups in (indexed, _withdrawn_since(where)))
+    places = (place for place, _ in groupby(heapq.merge(*both, reverse=True)))
+    while some := list(islice(places, 100)):
+        # Searching a text that may not be shown would give it away word by word.
+        texts = dict(reading.texts([pk for _, pk in some], shown=True))
+        yield from ((place, texts.get(place[1], "")) for place in some)
+
+
+def _places(where: lists.Where, groups: Iterable[list[int]]) -> Iterator[tuple[int, int]]:
+    return (place for ids in groups for place in where.newest(len(ids), ids))
+
+
+def _withdrawn_since(where: lists.Where) -> Iterator[list[int]]:
+    """Groups of ids, newest first, among which are the batch's documents that have since left the word index."""
+    later = [pk for pk in batches.withdrawals() if pk > where.batch] if where.is_past else []
+    logged = [changed.documents for pk in later for changed in changes.of_batch(pk)]
+    found = np.concatenate([np.zeros(0, changes.DOCUMENT), *logged])
+    found = found[(found["published_at"] >= where.low) & (found["published_at"] <= where.before[0])]
+    ids = found["id"][np.lexsort((found["id"], found["published_at"]))[::-1]]
+    for at in range(0, len(ids), _MOST_CHECKED):
+        yield ids[at : at + _MOST_CHECKED].tolist()
 
 
 def document_rows(ids: Sequence[int], batch: int | None = None) -> list[DocumentRow]:

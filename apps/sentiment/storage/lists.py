@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from apps.core import sql
-from apps.documents.reading import DOCUMENTS
+from apps.documents.reading import DOCUMENTS, SOURCE_NAME
 from apps.documents.records import METRICS
 from apps.markets.coins import MARKET_ID
 from apps.sentiment.storage import mentions
@@ -14,7 +14,7 @@ from apps.sentiment.storage.selections import OF_KINDS
 DOCUMENT_COLUMNS = (
     *(
         "d.id",
-        "source_name",
+        f"coalesce({SOURCE_NAME.format('m.source')}, source_name)",
         "publisher",
         "external_id",
         "d.kind",
@@ -71,6 +71,8 @@ class Where(NamedTuple):
     filters: Filters = Filters()
     only: frozenset[int] | None = None
     """Ids, out of which alone to choose."""
+    is_past: bool = False
+    """Whether there are later batches, in which documents may have been withdrawn or passed to other sources."""
 
     def newest(self, limit: int, ids: Sequence[int] | None = None) -> list[tuple[int, int]]:
         """Times and ids, optionally out of `ids` only."""
@@ -78,25 +80,23 @@ class Where(NamedTuple):
         filtered, values = self.filters.sql()
         if self.only is not None:
             ids = list(self.only if ids is None else self.only.intersection(ids))
-        if ids is None and self.source is None:
+        if self.source is not None:
+            filtered += f" AND m.source = {self.source:d}"
+        if ids is None and (self.source is None or self.is_past):
             # One walk down the index for each coin: asked for together, they would be sorted whole.
             query = f"""SELECT published_at, document_id FROM sentiment_mention m WHERE coin = %s AND {OF_KINDS}
                 AND published_at BETWEEN %s AND %s AND (published_at, document_id) < (%s, %s) AND {visible}{filtered}
                 ORDER BY published_at DESC, document_id DESC LIMIT %s"""
             found = {row for coin in self.coins for row in sql.rows(query, [coin, self.kinds, *bounds, *values, limit])}
             return heapq.nlargest(limit, found)
-        narrow: dict[str, Any] = {}
-        if self.source is not None:
-            narrow["source_id = %s" if ids is None else "source_id + 0 = %s"] = self.source
-        if ids is not None:
-            narrow[sql.among("d.id")] = sql.integers(ids)
+        narrow, chosen = ("source_id = %s", self.source) if ids is None else (sql.among("d.id"), sql.integers(ids))
         return sql.rows(
-            f"""SELECT published_at, id FROM {DOCUMENTS} d WHERE {" AND ".join(narrow)}
+            f"""SELECT published_at, id FROM {DOCUMENTS} d WHERE {narrow}
                 AND published_at BETWEEN %s AND %s AND (published_at, id) < (%s, %s) AND EXISTS (
                     SELECT 1 FROM sentiment_mention m WHERE document_id = d.id AND {OF_KINDS}
                     AND {sql.among("coin + 0")} AND {visible}{filtered})
                 ORDER BY published_at DESC, id DESC LIMIT %s""",
-            [*narrow.values(), *bounds, self.kinds, sql.integers(self.coins), *values, limit],
+            [chosen, *bounds, self.kinds, sql.integers(self.coins), *values, limit],
         )
 
 
