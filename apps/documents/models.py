@@ -120,7 +120,7 @@ class Document(models.Model):
     title = models.TextField(blank=True)
     text = models.TextField(blank=True)
     url = models.TextField(blank=True)
-    publisher = models.TextField(null=True, blank=True, help_text="Of news.")  # noqa: DJ001 (no table rebuild)
+    publisher = models.TextField(null=True, blank=True, help_text="Of news.")
     author = models.BigIntegerField(null=True, help_text="A keyed hash.")
     implied_coin = models.CharField(max_length=15, blank=True)
     likes = models.IntegerField(null=True)
