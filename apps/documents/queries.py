@@ -11,8 +11,9 @@ from ml.text.tokens import is_cjk, words
 MAX_QUERY_LENGTH = 200
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„‟«»「」『』＂", '"'))
-# A minus before a number is its sign: -5%.
-_PART = re.compile(r'(?P<minus>(?<!\S)-(?![\d\s$-]))?(?:"(?P<quoted>[^"]*)"?|(?P<bare>[^\s"]+))')
+# A minus before a number is its sign: -5%, -$3m. Phones and editors turn one into a dash.
+_MINUS = r"(?<![^\s(])(?:[-\u2212\u2013](?![\s-]|\$?\d)|NOT\s+)"
+_PART = re.compile(rf'(?P<minus>{_MINUS})?(?:"(?P<quoted>[^"]*)"?|(?P<bare>[^\s"]+))')
 
 
 class Query(NamedTuple):
@@ -32,19 +33,20 @@ def parse_query(q: str) -> Query:
         raise Invalid(f"A search may have {MAX_QUERY_LENGTH} characters.", field="q")
     groups: list[list[re.Match[str]]] = []
     unwanted, after_or = [], False
+    last: re.Match[str] | None = None
     for part in _PART.finditer(q.translate(_QUOTES)):
-        if part[0] == "OR" and groups:
-            after_or = True
-        elif not _phrase(part):
-            continue
-        elif part["minus"]:
-            unwanted.append(_phrase(part))
-            after_or = False
-        elif after_or:
-            groups[-1].append(part)
-            after_or = False
-        else:
-            groups.append([part])
+        if last and part[0] in ("OR", "AND"):
+            after_or = part[0] == "OR"
+        elif _phrase(part):
+            if last and after_or and (part["minus"] or last["minus"]):
+                raise Invalid("`OR` cannot join a word to leave out. To leave out two, write `-one -other`.", field="q")
+            if part["minus"]:
+                unwanted.append(_phrase(part))
+            elif after_or:
+                groups[-1].append(part)
+            else:
+                groups.append([part])
+            last, after_or = part, False
     if unwanted and not groups:
         raise Invalid("Give a word to look for, besides those to leave out.", field="q")
 

@@ -5,7 +5,7 @@ from zlib import crc32
 import pytest
 from django.apps import apps
 from django.db import connection
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from apps.core import sql
@@ -40,6 +40,7 @@ def test_searches(db):
         "“bridge hack”": [0],
         "«hack the": [2],
         "hack OR exploit": [0, 1, 2],
+        "hack AND bridge": [0, 2],
         "drains OR game OR exploit hack": [0, 2],
         '"bridge hack" OR 暴跌': [0, 3],
         "hack or exploit": [],
@@ -66,6 +67,7 @@ def test_a_search_needs_something_to_look_for():
 @given(st.lists(st.sampled_from(['"', "“", "-", " ", "OR", " OR ", "a", "币", "5", "!"]), max_size=12).map("".join))
 @settings(derandomize=True, max_examples=200, deadline=None)
 def test_any_search_that_holds_a_word_parses_to_phrases_that_are_not_empty(q):
+    assume("OR" not in q or "-" not in q)
     query = parse_query(f"word {q}")
     assert all(alternatives and all(alternatives) for alternatives in query.required)
     assert all(query.unwanted)
@@ -84,3 +86,15 @@ def test_an_index_of_the_first_release_is_made_anew(db):
     migration.index_again(apps, SimpleNamespace(connection=connection, execute=sql.rows))
     assert (found("暴跌"), found("caida")) == ([3], [7])
     assert search.candidates(["drains"]) == []
+
+
+@pytest.mark.parametrize("typed", ["-btc", "\u2212btc", "\u2013btc", "NOT btc", "AND NOT btc", "-$btc"])
+def test_ways_to_leave_a_word_out(typed):
+    query = parse_query(f"etf {typed}")
+    assert [query.matches(text) for text in ("An ETF", "An ETF for $BTC", "Not BTC")] == [True, False, False]
+
+
+@pytest.mark.parametrize("q", ["hack OR -bridge", "hack -(bridge OR game)"])
+def test_or_beside_a_word_to_leave_out_is_refused(q):
+    with pytest.raises(Invalid, match="cannot join"):
+        parse_query(q)
