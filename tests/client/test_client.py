@@ -11,6 +11,7 @@ from apps.forecasts import issuing, versions
 from apps.markets import indicators
 from apps.markets.coins import get_coin
 from apps.sentiment.writing import publishing
+from apps.stories import grouping
 from tests.guards.surface import openapi
 from tests.support.documents import filler, publish, record
 from tests.support.forecasts import market, store
@@ -68,6 +69,27 @@ def test_every_method_answers_and_an_empty_table_keeps_its_columns(client, trave
     assert isinstance(client.trending()["words"], pd.DataFrame)
     assert all(len(read()) for read in (client.coins, client.sources, client.concepts, client.scorecard, client.usage))
     assert client.spreads().empty
+
+
+def test_the_screener_has_the_same_columns_with_and_without_stories_and_forecasts(client, travel):
+    travel("2023-04-12T00:10")
+    bare = client.screener(limit=3)
+    document = {"published_at": "2023-04-12T00:00Z", "title": "Bitcoin exchange hacked for $3 million"}
+    client.post_documents("mine", [document], kind="news")
+    publishing.catch_up()
+    grouping.catch_up()
+    store(market(101))
+    versions.train(target="price", kind="regression")
+    issuing.issue_due()
+    full = client.screener(limit=3)
+    assert full.loc["BTC", "story_title"] == document["title"]
+    assert full.loc["BTC"][["q05", "forecast_start"]].notna().all()
+    assert set(bare) == set(full) == set(client.screener(min_volume=99)) == set(frames.SCREENER) - {"coin"}
+
+
+def test_an_export_does_not_put_parquet_in_a_csv_file(client, tmp_path):
+    with pytest.raises(ValueError, match="Parquet"):
+        client.export_documents(tmp_path / "documents.csv")
 
 
 def test_the_columns_taken_for_times_are_those_that_the_server_calls_times():

@@ -47,6 +47,10 @@ async def ask_as_an_agent(url, key):
             result = await agent.call_tool(tool.name, {"coin": "SOL"} if tool.input_schema.get("required") else {})
             assert not result.is_error, result
             replies[tool.name] = json.loads(result.content[0].text)
+        for name, arguments in [("find_stories", {"coin": "SOL"}), ("get_sentiment", {"coin": "BTC,SOL"})]:
+            assert (await agent.call_tool(name, arguments)).is_error
+        earlier = await agent.call_tool("find_stories", {"as_of": "-1h"})
+        assert json.loads(earlier.content[0].text) == {"results": []}
         return replies, await agent.call_tool("get_sentiment", {"coin": "solana"})
 
 
@@ -55,8 +59,7 @@ def test_subscribers_and_agents_get_what_is_posted(tmp_path):
         service.serve()
         admin = service.client()
         key = admin.post("keys", json={"name": "app"}).json()
-        after = admin.get("stream", params={"follow": False}).text.split()[-1]
-        stream = cryptosent_client.Client(service.url, key["key"]).stream("SOL", types="document,story", after=after)
+        stream = cryptosent_client.Client(service.url, key["key"]).stream("SOL", types="document,story")
         query = 'subscription { stream(types: ["document"]) { type document { title publishedAt } } }'
         with subscribe(service, key["key"], query) as socket:
             assert json.loads(socket.recv(30))["payload"]["data"]["stream"]["type"] == "open"

@@ -24,7 +24,19 @@ QUOTING = (
 )
 MOST_ROWS, _LONGEST_QUOTE = 200, 300
 
-server = MCPServer(
+
+class StrictServer(MCPServer):
+    """The SDK drops arguments that a tool does not take, so an agent would get the answer to another question."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for one in await self.list_tools():
+            known = one.input_schema["properties"]
+            if one.name == name and (unknown := sorted(arguments.keys() - known)):
+                raise ToolError(f"{unknown[0][:40]}: Unknown. The known names are: {', '.join(known)}.")
+        return await super().call_tool(name, arguments, context)
+
+
+server = StrictServer(
     "cryptosent",
     version=version("cryptosent"),
     instructions=f"Crypto sentiment (-1 to 1), news stories and forecasts. Times are UTC. {QUOTING}",
@@ -49,10 +61,13 @@ async def screen_coins(
     sort: Annotated[str, Field(description="A column, such as -volume, -zscore, mean or -price_change.")] = "-volume",
     coins: Coins = None,
     min_volume: int | None = None,
+    as_of: Time = None,
     limit: Limit = 15,
 ) -> str:
     """Rank coins by sentiment, talk or price over a trailing window. volume counts documents."""
-    reply = await _get("screener", window=window, sort=sort, coins=coins, min_volume=min_volume, limit=limit)
+    reply = await _get(
+        "screener", window=window, sort=sort, coins=coins, min_volume=min_volume, as_of=as_of, limit=limit
+    )
     columns = "coin mean change zscore volume dominance price price_change"
     return _compact(
         [_only(row, columns) | {"story": row["story"] and _story(row["story"])} for row in reply["results"]]
@@ -68,7 +83,7 @@ async def get_sentiment(
     as_of: Time = None,
 ) -> str:
     """A coin's sentiment over time. A zscore beyond 3 is unusual. Status gap means that no source was read."""
-    reply = await _get("sentiment", coins=coin, interval=interval, as_of=as_of, **{"from": start, "to": end})
+    reply = await _get("sentiment", coins=_one(coin), interval=interval, as_of=as_of, **{"from": start, "to": end})
     if len(reply["results"]) > MOST_ROWS:
         raise ToolError(f"That is over {MOST_ROWS} rows. Ask for a shorter range or a longer interval.")
     return _compact([_only(row, "start status mean zscore volume close") for row in reply["results"]])
@@ -77,7 +92,7 @@ async def get_sentiment(
 @tool
 async def explain_sentiment(coin: str, start: Time = None, end: Time = None, limit: Limit = 5) -> str:
     """The documents and words that raised and lowered a coin's sentiment, by default in the last 24 hours."""
-    reply = await _get("coins/{}/drivers", coin, limit=limit, **{"from": start, "to": end})
+    reply = await _get(f"coins/{_one(coin)}/drivers", limit=limit, **{"from": start, "to": end})
     documents = [_document(row) | _only(row, "contribution") for row in reply["documents"]]
     terms = [{"quoted_text": row["term"], **_only(row, "contribution")} for row in reply["terms"]]
     return _compact(documents, terms=terms, **_only(reply, "coin start end mean volume"))
@@ -90,10 +105,13 @@ async def find_stories(
     start: Time = None,
     end: Time = None,
     sort: Literal["newest", "widest"] = "newest",
+    as_of: Time = None,
     limit: Limit = 10,
 ) -> str:
     """What happened: news reports grouped into stories. The widest are by default those of the last 24 hours."""
-    reply = await _get("stories", coins=coins, events=events, sort=sort, limit=limit, **{"from": start, "to": end})
+    reply = await _get(
+        "stories", coins=coins, events=events, sort=sort, as_of=as_of, limit=limit, **{"from": start, "to": end}
+    )
     return _compact([_story(row) | _only(row, "first_seen score coins sources") for row in reply["results"]])
 
 
@@ -104,10 +122,13 @@ async def search_documents(
     story: int | None = None,
     start: Time = None,
     end: Time = None,
+    as_of: Time = None,
     limit: Limit = 10,
 ) -> str:
     """News and posts with their scores, newest first."""
-    reply = await _get("documents", q=query, coins=coins, story=story, limit=limit, **{"from": start, "to": end})
+    reply = await _get(
+        "documents", q=query, coins=coins, story=story, as_of=as_of, limit=limit, **{"from": start, "to": end}
+    )
     return _compact(list(map(_document, reply["results"])))
 
 
@@ -118,11 +139,15 @@ async def get_forecast(coin: str, horizon: Literal["1h", "4h", "1d", "7d"] = "1d
     return _compact([_only(row, "coin start end last p_up quantiles skill stale") for row in reply["results"]])
 
 
+def _one(coin: str) -> str:
+    if not coin.isalnum():
+        raise ToolError("Name one coin, by its ticker, such as BTC.")
+    return coin
+
+
 @sync_to_async
-def _get(route: str, *parts: str, **parameters: Any) -> Any:
-    if not all(part.isalnum() for part in parts):
-        raise ToolError("A coin is named by its ticker, such as BTC.")
-    request, match = copy.copy(outer_request.get()), resolve(f"/api/v1/{route.format(*parts)}")
+def _get(route: str, **parameters: Any) -> Any:
+    request, match = copy.copy(outer_request.get()), resolve(f"/api/v1/{route}")
     request.method, request.visit, request.GET = "GET", Visit(), QueryDict(mutable=True)
     for name, value in parameters.items():
         if value is not None and value != []:

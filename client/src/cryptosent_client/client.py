@@ -11,7 +11,7 @@ import pandas as pd
 from cryptosent_client import frames
 from cryptosent_client.exporting import write_parquet
 from cryptosent_client.frames import frame
-from cryptosent_client.streaming import Event, follow
+from cryptosent_client.streaming import Event, follow, newest_id
 from cryptosent_client.transport import Transport
 
 Names = str | Iterable[str] | None
@@ -167,7 +167,7 @@ class Client:
         pages = self._pages(
             "screener", window=window, sort=sort, limit=min(limit or _COINS_A_PAGE, _COINS_A_PAGE), **filters
         )
-        return frame(pages, frames.SCREENER, limit=limit).set_index("coin")
+        return frame(pages, frames.SCREENER, limit=limit, nested=("forecast", "story")).set_index("coin")
 
     def stories(
         self, coins: Names = None, start: Time = None, end: Time = None, *, limit: int | None = 1_000, **filters: Any
@@ -181,8 +181,12 @@ class Client:
     def stream(
         self, coins: Names = None, *, types: Names = None, interval: str = "1h", after: str | None = None
     ) -> Iterator[Event]:
-        """Events as they happen. A broken connection is resumed, with nothing missed, for up to `max_wait` seconds."""
-        return follow(self._http, {"coins": coins, "types": types, "interval": interval}, after)
+        """Events from this call on. A broken connection is resumed, with nothing missed, for `max_wait` seconds."""
+        lists = {"coins": coins, "types": types}
+        # They are sent again on each connection, which an iterator would not survive.
+        query = {name: own if own is None or isinstance(own, str) else list(own) for name, own in lists.items()}
+        query["interval"] = interval
+        return follow(self._http, query, after or newest_id(self._http, query))
 
     # Texts
 
@@ -224,11 +228,15 @@ class Client:
         self, path: str | Path, coins: Names = None, start: Time = None, end: Time = None, **filters: Any
     ) -> int:
         """Write documents to a Parquet file, and say how many. It filters as `documents` does, and needs pyarrow."""
+        if Path(path).suffix.lower() in (".csv", ".json", ".jsonl", ".xlsx"):
+            raise ValueError("This writes Parquet. For another format, save what `documents(limit=None)` gives.")
         return write_parquet(
             self._http.files("documents/export", {"coins": coins, "from": start, "to": end, **filters}), Path(path)
         )
 
-    def post_documents(self, source: str, documents: pd.DataFrame | Iterable[Mapping[str, Any]]) -> Json:
+    def post_documents(
+        self, source: str, documents: pd.DataFrame | Iterable[Mapping[str, Any]], *, kind: str | None = None
+    ) -> Json:
         """Store documents, however many. Returns `created`, `duplicates`, and `errors` by each bad row's position."""
         if isinstance(documents, pd.DataFrame):
             table = documents.reset_index() if documents.index.name == "published_at" else documents
@@ -237,7 +245,8 @@ class Client:
         total: Json = {"created": 0, "duplicates": 0, "errors": []}
         sent = 0
         for batch in _batches(rows):
-            receipt = self.request("POST", "documents", body={"source": source, "documents": batch})
+            body = {"source": source, "documents": batch} | ({"kind": kind} if kind else {})
+            receipt = self.request("POST", "documents", body=body)
             receipt["errors"] = [error | {"index": error["index"] + sent} for error in receipt["errors"]]
             total = {name: held + receipt[name] for name, held in total.items()}
             sent += len(batch)

@@ -1,6 +1,6 @@
 """Rows as DataFrames whose columns and types do not depend on what the rows happen to hold."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -63,9 +63,10 @@ STORIES = _columns(
     object="title event coins languages", time="first_seen last_seen", float="score", int="id documents sources"
 )
 SCREENER = _columns(
-    object="coin",
-    time="start end price_at",
-    float="mean change zscore volume volume_change dominance coverage price price_change p_up",
+    object="coin forecast_skill_direction forecast_skill_range story_title story_event story_coins story_languages",
+    time="start end price_at forecast_start forecast_end story_first_seen story_last_seen",
+    float="mean change zscore volume volume_change dominance coverage price price_change p_up forecast_last "
+    "forecast_p_up q05 q10 q25 q50 q75 q90 q95 story_id story_score story_documents story_sources",
 )
 CONCEPT_DOCUMENTS = _columns(object="source title text url", time="published_at", float="score", int="id")
 SCORES = _columns(
@@ -82,8 +83,12 @@ def frame(
     *,
     index: str | None = None,
     limit: int | None = None,
+    nested: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """The pages' `results`, up to `limit`. A time `index` is sorted, and a reply's other members go in `attrs`."""
+    """The pages' `results`, up to `limit`. A time `index` is sorted, and a reply's other members go in `attrs`.
+
+    The objects named in `nested` have their columns even where they are null.
+    """
     attrs: dict[str, Any] = {"simulated": False}
 
     def rows() -> Iterable[dict[str, Any]]:
@@ -95,6 +100,9 @@ def frame(
     table = pd.DataFrame(list(islice(rows(), limit)))
     if table.empty:
         table = pd.DataFrame(columns=list(types))
+    if nested:
+        table = table.drop(columns=list(nested), errors="ignore")
+        table = table.assign(**dict.fromkeys(name for name in types if name not in table))
     for name in table.columns:
         if is_time(name):
             table[name] = pd.to_datetime(table[name], utc=True, format="ISO8601").astype(TIME)

@@ -18,7 +18,12 @@ class Event(NamedTuple):
     data: dict[str, Any]
 
 
-def follow(http: Transport, query: Mapping[str, Any], after: str | None) -> Iterator[Event]:
+def newest_id(http: Transport, query: Mapping[str, Any]) -> str:
+    with http.open("GET", "stream", {**query, "follow": False}, stream=True) as response:
+        return next(_frames(response))["id"]
+
+
+def follow(http: Transport, query: Mapping[str, Any], after: str) -> Iterator[Event]:
     heard_at = monotonic()
     while True:
         try:
@@ -30,7 +35,7 @@ def follow(http: Transport, query: Mapping[str, Any], after: str | None) -> Iter
         except (Unreachable, requests.RequestException, ApiError) as error:
             # A proxy answers 502 or 504 while the server restarts.
             is_final = isinstance(error, ApiError) and error.status < 500
-            if is_final or after is None or monotonic() - heard_at > http.max_wait:
+            if is_final or monotonic() - heard_at > http.max_wait:
                 raise
         sleep(1)
 
