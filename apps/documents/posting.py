@@ -8,7 +8,7 @@ from apps.core.errors import Invalid
 from apps.documents import intake, sources
 from apps.documents.files.reading import record_from_json
 from apps.documents.models import MAX_NAME_LENGTH
-from apps.documents.records import Record
+from apps.documents.records import KINDS, Record
 from apps.tables.rows import RowError
 
 MAX_DOCUMENTS = 10_000
@@ -32,6 +32,8 @@ def post_documents(*, caller: Caller, source: str, documents: Sequence[Any], kin
         raise Invalid(f"Send at most {MAX_DOCUMENTS:,}.", field="documents")
     if not 0 < len(source := source.strip()) <= MAX_NAME_LENGTH:
         raise Invalid(f"A source's name has 1 to {MAX_NAME_LENGTH} characters.", field="source")
+    if kind and kind not in KINDS:
+        raise Invalid(f"Choose from: {', '.join(KINDS)}.", field="kind")
     checker = intake.Checker()
     records: list[Record] = []
     errors: list[RowProblem] = []

@@ -55,6 +55,8 @@ def coin_ids(symbols: Sequence[str] | None = None, *, market: bool = False, fiel
     asked = list(dict.fromkeys(symbol.strip().upper() for symbol in symbols))
     known = _by_ticker(asked) | ({MARKET: (MARKET, MARKET_ID)} if market else {})
     if unknown := [ticker for ticker in asked if ticker not in known]:
+        if MARKET in unknown:
+            raise Invalid(f"{MARKET} is not taken here. Name coins, such as BTC.", field=field)
         raise Invalid(describe_unknown(unknown, coin_specs().values()), field=field)
     return dict(known[ticker] for ticker in asked)
 

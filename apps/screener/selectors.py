@@ -170,7 +170,8 @@ def _within(places: list[int], columns: Mapping[str, list[Any]], bounds: Mapping
 
 
 def _sorted(places: list[int], columns: Mapping[str, list[Any]], sort: str) -> list[int]:
-    values, places = columns[sort.lstrip("-")], sorted(places, key=columns["coin"].__getitem__)
+    """Ties stay in the order in which coins were added, which puts the best known first and never changes."""
+    values = columns[sort.lstrip("-")]
     known = sorted((at for at in places if values[at] is not None), key=values.__getitem__, reverse=sort[0] == "-")
     return known + [at for at in places if values[at] is None]
 

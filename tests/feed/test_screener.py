@@ -47,6 +47,13 @@ def test_the_top_story_is_one_of_the_coins_own(api, news):
     assert [api.results("screener", coins="BTC")[0]["story"]] == api.results("stories", coins="BTC")
 
 
+def test_an_empty_installation_lists_bitcoin_first_with_every_csv_column(api):
+    header, first = api.call("GET", "screener", format="csv", limit=1).text.splitlines()
+    assert first.startswith("BTC,")
+    assert {"story.title", "forecast.skill.range", "forecast.quantiles.0.05"} <= set(header.split(","))
+    assert not {"story", "forecast"} & set(header.split(","))
+
+
 def test_any_column_sorts_and_filters(api, market):
     def coins(**query):
         return [row["coin"] for row in api.results("screener", **query)]

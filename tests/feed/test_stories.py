@@ -63,6 +63,13 @@ def test_a_files_publishers_are_a_storys_sources_even_once_erased(api, news, tmp
     assert [row["publisher"] for row in api.results("documents")] == [None] * 3
 
 
+def test_graphql_posts_news_under_one_kind(api, news):
+    document = f'{{published_at: "2024-03-05T12:00Z", title: "{HACK[0]}"}}'
+    api.graphql(f'mutation {{ postDocuments(source: "mine", kind: "news", documents: [{document}]) {{ created }} }}')
+    news()
+    assert stories(api) == [(HACK[0], 1)]
+
+
 def test_only_news_keeps_its_publisher(api, news):
     publish(record(HACK[0], publisher="Decrypt"), record(HACK[1], kind="twitter", publisher="Twitter for iPhone"))
     assert {row["kind"]: row["publisher"] for row in api.results("documents")} == {"news": "Decrypt", "twitter": None}

@@ -10,7 +10,7 @@ from tests.support.documents import filler
 
 def frames(api, after=None, **query):
     response = api.call("GET", "stream", headers={"Last-Event-ID": after} if after else None, **query)
-    assert (response.status_code, response["Content-Type"]) == (200, "text/event-stream"), response.content
+    assert (response.status_code, response["Content-Type"]) == (200, "text/event-stream; charset=utf-8")
     return [dict(line.split(": ", 1) for line in frame.splitlines()) for frame in response.text.split("\n\n")[:-1]]
 
 

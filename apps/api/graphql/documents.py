@@ -37,9 +37,9 @@ class Query:
 @strawberry.type
 class Mutation:
     @kit.field(Receipt, scope=Scope.WRITE, cost=costs.of_posting)
-    def post_documents(self, info: strawberry.Info, source: str, documents: list[JSON]) -> Any:
-        """Store documents, each an object as `POST documents` takes it."""
-        return post_documents(caller=info.context.caller, source=source, documents=documents)
+    def post_documents(self, info: strawberry.Info, source: str, documents: list[JSON], kind: str = "") -> Any:
+        """Store documents, each an object as `POST documents` takes it. `kind` is for those that state none."""
+        return post_documents(caller=info.context.caller, source=source, documents=documents, kind=kind)
 
     @kit.field(bool, scope=Scope.WRITE)
     def delete_document(self, info: strawberry.Info, id: int) -> Any:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from functools import wraps
+from types import NoneType
 from typing import Annotated, Any, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
 from django.http import HttpResponse, HttpResponseBase
@@ -151,7 +152,11 @@ def _valid(shape: type[Input], data: Any) -> dict[str, Any]:
 def _csv(rows: list[dict[str, Any]], reply: Any) -> HttpResponse:
     rows = [_flat(row) if any(isinstance(value, dict) for value in row.values()) else row for row in rows]
     (row_type,) = get_args(get_type_hints(reply)["results"])
-    header = list(dict.fromkeys(name for row in rows for name in row)) or list(_flat(_blank(row_type)))
+    known = list(_flat(_blank(row_type)))
+    found = dict.fromkeys(name for row in rows for name in row) or known
+    # An object has its columns even where it is null.
+    parts = ([own for own in known if own.startswith(f"{name}.")] or [name] for name in found)
+    header = list(dict.fromkeys(name for part in parts for name in part))
     text = io.StringIO()
     write_csv(text, header, (map(row.get, header) for row in rows))
     return HttpResponse(text.getvalue(), "text/csv; charset=utf-8")
@@ -159,6 +164,8 @@ def _csv(rows: list[dict[str, Any]], reply: Any) -> HttpResponse:
 
 def _blank(hint: Any) -> Any:
     """A row without values, so that an empty table has a full one's header. A mapping is annotated with its keys."""
+    if NoneType in get_args(hint):
+        return _blank(get_args(hint)[0])
     if is_typeddict(hint):
         return {name: _blank(field) for name, field in get_type_hints(hint, include_extras=True).items()}
     return dict.fromkeys(hint.__metadata__) if get_origin(hint) is Annotated else None

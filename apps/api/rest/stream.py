@@ -17,7 +17,8 @@ from apps.stream.subscriptions import Delivery, Ended, Subscription
 
 EVENT_STREAM = "text/event-stream"
 _QUIET_SECONDS = 10
-_HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+# Without the charset, `requests` reads text as Latin-1.
+_HEADERS = {"Content-Type": f"{EVENT_STREAM}; charset=utf-8", "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 
 
 class SubscriptionQuery(Input):
@@ -39,8 +40,8 @@ class Stream(APIView):
         """Server-sent events: `event` is the type, `data` the same row as elsewhere, and `id` resumes after it."""
         subscription = Subscription(request.auth, after=request.headers.get("Last-Event-ID") or after, **query)
         if follow and isinstance(request._request, ASGIRequest):
-            return StreamingHttpResponse(_follow(subscription), EVENT_STREAM, headers=_HEADERS)
-        return HttpResponse(_frames(subscription.missed()) + _bookmark(subscription), EVENT_STREAM, headers=_HEADERS)
+            return StreamingHttpResponse(_follow(subscription), headers=_HEADERS)
+        return HttpResponse(_frames(subscription.missed()) + _bookmark(subscription), headers=_HEADERS)
 
 
 async def _follow(subscription: Subscription) -> AsyncIterator[bytes]:
