@@ -23,7 +23,7 @@ from apps.documents.records import (
     Record,
     Span,
 )
-from apps.markets.coins import coin_ids
+from apps.markets.coins import symbols_by_ticker
 
 MATURE_AFTER = clock.DAY
 """Likes counted sooner than this say more about a post's age than about its reception."""
@@ -37,7 +37,7 @@ class Checker:
 
     def __init__(self) -> None:
         self._latest = clock.now() + MAX_AHEAD
-        self._coins: Container[str] = coin_ids()
+        self._coins: Container[str] = symbols_by_ticker()
 
     def problem(self, record: Record) -> Invalid | None:
         if not EARLIEST <= record.published_at <= self._latest:
@@ -73,6 +73,7 @@ def store(
     now = clock.epoch(clock.now())
     source_id, run_id = source.pk, run and run.pk
     coin = source.coin.symbol if source.coin else ""
+    symbols = symbols_by_ticker() if any(record.coin for record in records) else {}
     given: dict[bytes, rows.Row] = {}
     for record in reversed(records):
         key = document_key(record, source_id=None if run else source_id)
@@ -80,9 +81,10 @@ def store(
         kind = record.kind or source.kind
         # Of a post, such a column names the app that sent it or the person's own channel.
         publisher = _storable(record.publisher[:MAX_PUBLISHER_LENGTH]) if record.publisher and kind == "news" else None
+        own = record.coin.upper()
         given[key] = (
             *(key, source_id, run_id, now, kind, published),
-            *(_storable(record.title), _storable(record.text), record.coin.upper()[:15] or coin),
+            *(_storable(record.title), _storable(record.text), symbols.get(own, own[:15]) or coin),
             *(_storable(record.id), _storable(record.url), publisher, author_hash(record.author)),
             *(*counts, counts != _NO_COUNTS and now - published >= MATURE_AFTER),
         )

@@ -12,9 +12,9 @@ from apps.documents import imports, intake, sources
 from apps.documents.files.reading import read_documents
 from apps.documents.models import MAX_NAME_LENGTH, Document, Import, Repeat, Source
 from apps.documents.records import Record
-from apps.markets.coins import get_coin
+from apps.markets.coins import get_coin, symbols_by_name
 from apps.sentiment.writing import publishing, scoring
-from apps.tables.rows import BadRow, FileError, PassedOver
+from apps.tables.rows import BadRow, FileError, PassedOver, shown
 
 PARCEL_SIZE = 5_000
 _PARCEL_CHARACTERS = 5_000_000
@@ -97,7 +97,7 @@ def import_documents(
 
 def _store(path: Path, rows: Iterator[Record | BadRow], source: Source, coin: str, run: Import, report: Report) -> None:
     parcel: list[Record] = []
-    characters = 0
+    characters, symbols, unknown = 0, symbols_by_name(), ""
 
     def flush() -> None:
         added = intake.store(source, parcel, run=run)
@@ -116,9 +116,17 @@ def _store(path: Path, rows: Iterator[Record | BadRow], source: Source, coin: st
             if len(report.problems) < _MOST_REPORTED:
                 report.problems.append((path, row))
             continue
-        parcel.append(row._replace(coin=coin) if coin and not row.coin else row)
+        if row.coin or coin:
+            unknown = unknown or ("" if not row.coin or row.coin in symbols else row.coin)
+            row = row._replace(coin=symbols.get(row.coin, row.coin) or coin)
+        parcel.append(row)
         characters += len(row.text)
         if len(parcel) == PARCEL_SIZE or characters > _PARCEL_CHARACTERS:
             flush()
             characters = 0
     flush()
+    if unknown:
+        report.notes.append(
+            f"{path.name}: The column of coins has unknown ones, such as {shown(unknown)}. "
+            "Those rows count only for the coins that their text names."
+        )

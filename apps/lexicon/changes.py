@@ -1,13 +1,13 @@
 """One edit to the lexicon: what it may be, and the form in which it is kept."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from apps.core.errors import Invalid
 from apps.documents.records import KINDS
 from apps.lexicon.models import MAX_TERM_LENGTH
-from apps.markets.coins import coin_ids
+from apps.markets.coins import symbols_by_ticker
 from apps.tables.rows import shown
 from ml.text.tokens import MARKS, STOPS, URL, USER, join, tokens, words
 
@@ -50,7 +50,7 @@ def clean_all(changes: Sequence[Change]) -> list[Change]:
     """The changes of one request, each once. An error names its change by position."""
     if not 0 < len(changes) <= MAX_CHANGES:
         raise Invalid(f"Send 1 to {MAX_CHANGES:,} changes.", field="changes")
-    coins, cleaned = coin_ids(), dict[Key, Change]()
+    coins, cleaned = symbols_by_ticker(), dict[Key, Change]()
     for position, change in enumerate(changes):
         try:
             change = clean(change, coins)
@@ -61,7 +61,8 @@ def clean_all(changes: Sequence[Change]) -> list[Change]:
     return list(cleaned.values())
 
 
-def clean(change: Change, coins: Collection[str]) -> Change:
+def clean(change: Change, coins: Mapping[str, str]) -> Change:
+    """`coins` has the symbols by ticker."""
     term, valence = clean_term(change.term), change.valence
     coin = (change.coin or "").strip().lstrip("$").upper() or None
     kind = (change.kind or "").strip().lower() or None
@@ -72,7 +73,7 @@ def clean(change: Change, coins: Collection[str]) -> Change:
         raise Invalid(f"Unknown coin {shown(coin)}.", field="coin")
     if kind and kind not in KINDS:
         raise Invalid(f"Unknown kind {shown(kind)}. The kinds are {', '.join(KINDS)}.", field="kind")
-    return Change(term, None if valence is None else round(valence, 4) + 0.0, coin, kind)
+    return Change(term, None if valence is None else round(valence, 4) + 0.0, coin and coins.get(coin, coin), kind)
 
 
 def clean_term(text: str) -> str:

@@ -1,7 +1,7 @@
 """Lexicons as files: CSV, and VADER's own tab-separated format."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
@@ -12,7 +12,7 @@ from apps.core.errors import Invalid, NotFound
 from apps.lexicon import versions
 from apps.lexicon.changes import Change, Key, clean
 from apps.lexicon.terms import LexiconTermRow
-from apps.markets.coins import coin_ids
+from apps.markets.coins import symbols_by_ticker
 from apps.tables.columns import Columns
 from apps.tables.numbers import Numbers, is_blank, is_number
 from apps.tables.rows import BadRow, FileError, RowError, shown
@@ -55,7 +55,7 @@ def read_file(path: Path, state: versions.State, *, mapping: dict[str, str] | No
         head = stream.read(MAX_FILE_BYTES + 1)
     if len(head) > MAX_FILE_BYTES or head.count(b"\n") > MAX_ROWS + 1:
         raise FileError(f"A lexicon file may have {MAX_FILE_BYTES:,} bytes, unpacked, and {MAX_ROWS:,} rows.")
-    coins, bad, exported_from = coin_ids(), list[BadRow](), cache(_stamped_state)
+    coins, bad, exported_from = symbols_by_ticker(), list[BadRow](), cache(_stamped_state)
     found: dict[Key, tuple[int, Change, bool]] = {}
     table = Table(path, _COLUMNS, mapping=mapping, upload=True)
     line, total = 0, None
@@ -102,7 +102,7 @@ def _stamped_state(stamped: str, version: int) -> versions.State | None:
         return None
 
 
-def _change(row: dict[str, Any], coins: Collection[str], separator: str) -> Change:
+def _change(row: dict[str, Any], coins: Mapping[str, str], separator: str) -> Change:
     term, cell, coin, kind = (row.get(name) for name in _HEADER[:4])
     if is_number(coin) and (str(kind).startswith("[") or (is_blank(kind) and separator == "\t")):
         coin = kind = None  # VADER's third and fourth columns: the raters' spread and their ratings.

@@ -73,6 +73,17 @@ def _by_ticker(tickers: list[str]) -> dict[str, tuple[str, int]]:
     return {ticker: (symbol, pk) for ticker, symbol, pk in sql.rows(f"{other} UNION ALL {own}", wanted * 2)}
 
 
+def symbols_by_ticker() -> dict[str, str]:
+    """Every active coin's symbol, under itself and under the coin's other tickers."""
+    return {ticker: symbol for ticker, (symbol, _) in _by_ticker([]).items()}
+
+
+def symbols_by_name() -> dict[str, str]:
+    """The same, and under its names in upper case. A name that two coins have means the older."""
+    coins = reversed(list(coin_specs().values()))
+    return {name.upper(): coin.symbol for coin in coins for name in (*coin.aliases, coin.name)} | symbols_by_ticker()
+
+
 def ranked_ids(limit: int | None = None) -> dict[str, int]:
     """Ids by symbol of the active coins, largest first. Those without a rank come last."""
     ranked = sql.rows("SELECT symbol, id FROM markets_coin WHERE active ORDER BY rank NULLS LAST, id")

@@ -91,16 +91,16 @@ class Dates:
         if type(value) not in (str, int, float, datetime) or len(text := str(value)) > 100:
             raise ValueError
         text = " ".join(unicodedata.normalize("NFKC", text).split())
-        if not text.isascii():
-            text = _EAST_ASIAN_DATE.sub(r"\1-\2-\3 ", text).strip()
-        if clock_first := _CLOCK_FIRST.fullmatch(text):
-            text = f"{clock_first[2]} {clock_first[1]}"
         if _GROUPED_EPOCH.fullmatch(text):
             text = re.sub("[^0-9]", "", text)
         if number := _NUMBER.fullmatch(text):
             return _from_number(number)
         if re.match("[0-9]{8}(?:T| [0-9]{6}$)", text):
             return datetime.fromisoformat(text)
+        if not text.isascii():
+            text = _EAST_ASIAN_DATE.sub(r"\1-\2-\3 ", text).strip()
+        if clock_first := _CLOCK_FIRST.fullmatch(text):
+            text = f"{clock_first[2]} {clock_first[1]}"
         if tweet := _TWITTER.fullmatch(text):
             text = f"{tweet[1]} {tweet[3]} {tweet[2]}"
         date = _NUMERIC_DATE.match(text)
@@ -176,7 +176,7 @@ def _order_shown(date: re.Match[str]) -> str | None:
 def _from_number(number: re.Match[str]) -> datetime:
     whole, fraction, power = number[1], number[2] or "", number[3] or ""
     # As epoch seconds, ten digits that start with 20 would be past 2033.
-    is_date = (len(whole) in (8, 12, 14) and whole.startswith(("19", "20"))) or re.fullmatch("20[0-2][0-9]{7}", whole)
+    is_date = len(whole) in (8, 10, 12, 14) and whole.startswith("20" if len(whole) == 10 else ("19", "20"))
     if is_date and not power and not fraction.strip("0"):
         return datetime.fromisoformat(f"{whole[:8]}T{whole[8:] or '00'}")
     if power and len(fraction) <= 5 and int(power.lstrip("eE")) > 5:

@@ -4,6 +4,9 @@ from django.test.utils import CaptureQueriesContext
 
 from apps.api import costs
 from apps.api.graphql.schema import schema
+from apps.documents.models import Document
+from apps.imports.documents import import_documents
+from apps.lexicon.changes import Change, clean_all
 from apps.markets.coins import coin_ids
 from tests.support.documents import filler, publish, record
 
@@ -121,3 +124,18 @@ def test_a_field_priced_once_for_all_coins_is_read_once(api, field):
 
     queries(1)
     assert queries(30) <= queries(2) + 2  # A key's usage is saved now and then.
+
+
+def test_a_posted_document_and_a_lexicon_change_take_a_coins_other_ticker(api):
+    row = {"published_at": "2024-03-05T10:00:00Z", "text": "Going well", "coin": "gram"}
+    assert api.post("documents", {"source": "notes", "documents": [row]})["errors"] == []
+    assert Document.objects.get().implied_coin == "TON"
+    assert [change.coin for change in clean_all([Change("zorbing", 2, "$gram", None)])] == ["TON"]
+
+
+def test_a_files_column_of_coins_takes_tickers_and_names(db, tmp_path):
+    rows = "".join(f"2024-03-05,Going well {n},{coin}\n" for n, coin in enumerate(["GRAM", "Bitcoin", "Zorbex", ""]))
+    (path := tmp_path / "posts.csv").write_text(f"date,text,coin\n{rows}")
+    report = import_documents([path], coin="A")
+    assert [one.implied_coin for one in Document.objects.order_by("text")] == ["TON", "BTC", "ZORBEX", "EOS"]
+    assert "such as 'ZORBEX'" in report.notes[0]

@@ -18,7 +18,7 @@ _ESCAPE = re.compile(rb"""\\(?:x[0-9a-f]{2}|[nrt'"\\])""")
 # A known tag, whole. People write "a <b" and "<rant>" too.
 _TAG = re.compile(
     r"</?(?:p|br|hr|div|span|a|b|i|u|s|em|strong|ul|ol|li|h[1-6]|img|font|table|tr|td|blockquote|figure|pre|code|sup"
-    r"|sub|article|section|html|body|script|style|iframe|center|mark|small|figcaption)"
+    r"|article|section|iframe|figcaption)"
     r"""(?:\s*/?>|\s+[\w-]+=["'\w])""",
     re.IGNORECASE,
 )

@@ -6,7 +6,7 @@ from apps.core.errors import Invalid
 from apps.documents.records import KINDS
 from apps.lexicon.changes import MAX_VALENCE, Change, Key, clean
 from apps.lexicon.models import MAX_REASON_LENGTH, MAX_TERM_LENGTH
-from apps.markets.coins import coin_ids
+from apps.markets.coins import symbols_by_ticker
 
 
 class ChangeForm(forms.Form):
@@ -28,9 +28,9 @@ class ChangeForm(forms.Form):
 
     def __init__(self, data: Any = None, **options: Any) -> None:
         super().__init__(data, **options)
-        self._coins = coin_ids()
+        self._coins = symbols_by_ticker()
         # The coin asked for is listed even if it is retired, so that its overrides can be removed.
-        symbols = sorted({*self._coins, (data or self.initial).get("coin") or ""} - {""})
+        symbols = sorted({*self._coins.values(), (data or self.initial).get("coin") or ""} - {""})
         self.fields["coin"].choices = [("", "All coins"), *((symbol, symbol) for symbol in symbols)]  # type: ignore[attr-defined]
 
     def clean(self) -> None:

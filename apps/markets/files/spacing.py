@@ -54,7 +54,8 @@ def find_step(moments: list[int], *, at_most: int | None, zone_matters: bool, zo
         if fits(step):
             raise FileError(f"{refusal}. If each of them covers one {whole} all the same, add --interval {name}.")
     raise FileError(
-        f"{refusal}, the first at {from_epoch(distinct[0]):%H:%M:%S} UTC, so they make up no hours or days."
+        f"{refusal}, the first at {from_epoch(distinct[0]):%H:%M:%S} UTC, so they make up no hours or days. "
+        "Export candles, or one price a day at 00:00 UTC."
     )
 
 
