@@ -98,6 +98,9 @@ def _load(archive: ZipFile, migrations: Sequence[tables.Migration], say: Callabl
     graph = executor.loader.graph
     executor.migrate([one for one in migrations if not graph.node_map[one].children & set(migrations)])
     models = tables.models_after(migrations)
+    if sql.is_postgres():
+        # Tables load in any order, and a migration may have asked for foreign keys to be checked at once.
+        sql.rows("SET CONSTRAINTS ALL DEFERRED")
     for table, model in models.items():
         if f"tables/{table}.jsonl" not in archive.namelist():
             raise BadZipFile(f"it lacks {table}")
