@@ -43,3 +43,9 @@ def test_the_lock_pins_every_dependency(lock, extra):
     for wanted in map(Requirement, project["dependencies"] + project["optional-dependencies"].get(extra, [])):
         versions = [version for name, version in pins if name == canonicalize_name(wanted.name)]
         assert versions and all(version in wanted.specifier for version in versions), f"{wanted}: run make lock"
+
+
+def test_every_python_gets_the_numpy_and_tensorflow_that_are_tested_together():
+    pins = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if line[:1].isalnum()]
+    tested = [pin for pin in pins if pin.startswith(("numpy==", "tensorflow==", "keras=="))]
+    assert len(tested) == 3 and not any(";" in pin for pin in tested)
