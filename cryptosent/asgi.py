@@ -3,9 +3,10 @@ import os
 import django
 from django.db import connections
 
-from apps.core.processes import end_with_parent
+from apps.core.processes import end_with_parent, tune_for_serving
 
 end_with_parent()
+tune_for_serving()  # here, since from Python 3.14 a web worker is spawned and not forked
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cryptosent.settings")
 django.setup(set_prefix=False)
 

@@ -5,8 +5,6 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connections
 
-from apps.core.processes import tune_for_serving
-
 MOST_REQUESTS = 10_000
 """Open at once in each process, streams included."""
 
@@ -26,7 +24,6 @@ class Command(BaseCommand):
         from granian.constants import Interfaces
         from granian.log import LogLevels
 
-        tune_for_serving()
         connections.close_all()
         Granian(
             "cryptosent.asgi:application",
