@@ -37,6 +37,8 @@ def _tick(job: jobs.Job) -> float:
 
 
 app.conf.update(
+    # Or Celery connects to the database anew for every tick. A job drops a connection that has failed.
+    CELERY_DB_REUSE_MAX=10_000,
     task_ignore_result=True,
     task_publish_retry=False,
     worker_prefetch_multiplier=1,

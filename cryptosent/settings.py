@@ -55,7 +55,9 @@ EXTRA_SCORERS: dict[str, str] = setting("SCORERS", lambda text: dict(item.split(
 METRICS_TOKEN: str = setting("METRICS_TOKEN", str, "")
 RATE_LIMIT: int = setting("RATE_LIMIT", int, "600")
 REVISION_DAYS: int = setting("REVISION_DAYS", int, "90")
-THREADS: int = setting("THREADS", lambda text: max(2, int(text)), "8")
+THREADS: int = setting("THREADS", int, "8")
+if THREADS < 3:
+    raise ImproperlyConfigured("CRYPTOSENT_THREADS must be 3 or more: a web process has three pools of threads.")
 ALLOW_PRIVATE: list[Any] = setting("ALLOW_PRIVATE", lambda text: [ip_network(item) for item in items(text)], "")
 
 # Simulated data must never reach a real database.

@@ -1,4 +1,5 @@
 from ipaddress import ip_network
+from unittest.mock import Mock
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -6,6 +7,7 @@ from django.core.exceptions import ImproperlyConfigured
 from apps.core import checks, setup
 from apps.core.models import Pepper
 from apps.operations.management.commands.worker import default_processes
+from apps.sentiment.writing import scoring
 from tests.support.installation import Installation
 
 
@@ -55,3 +57,16 @@ def test_a_public_installation_passes_the_deployment_checks(tmp_path):
 def test_workers_get_a_process_a_core_within_bounds(monkeypatch, cores, expected):
     monkeypatch.setattr("os.cpu_count", lambda: cores)
     assert [default_processes([queue]) for queue in ("default", "collect", "train")] == [expected, 1, 1]
+
+
+def test_fewer_threads_than_pools_are_refused(tmp_path):
+    refusal = Installation(tmp_path, hosted=False, CRYPTOSENT_THREADS="2").run("check", check=False)
+    assert refusal.stderr.startswith("Error: CRYPTOSENT_THREADS must be 3 or more")
+
+
+def test_threads_bound_the_processes_that_help_an_import(settings, monkeypatch):
+    settings.THREADS = 3
+    monkeypatch.setattr("os.cpu_count", lambda: 64)
+    monkeypatch.setattr("apps.core.processes.start_command", start := Mock())
+    with scoring.helpers(100):
+        assert start.call_count == 2

@@ -40,8 +40,8 @@ class Application(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
-        heavy, pages = max(1, settings.THREADS // 4), max(1, settings.THREADS * 3 // 8)
-        quick = max(1, settings.THREADS - heavy - pages)
+        heavy, pages = max(1, settings.THREADS // 4), settings.THREADS * 3 // 8
+        quick = settings.THREADS - heavy - pages
         self._heavy = Pool("heavy", threads=heavy, each=1)
         self._pages = Pool("pages", threads=pages, each=max(1, pages - 1))
         self._quick = Pool("quick", threads=quick, each=max(1, quick - 1))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Max, Q, QuerySet
 from numpy.typing import NDArray
@@ -25,7 +26,6 @@ LIVE = Q(brought_by=None, withdrawal=None)
 FINISHED = Q(withdrawal__finished_at__isnull=False) | Q(withdrawal=None, brought_by__finished_at__isnull=False)
 _LOCKS = 64
 _SMALL, _MOST_TOGETHER = 100, 300
-_MOST_HELPERS = 7
 
 
 def live_edition() -> Edition:
@@ -74,7 +74,7 @@ def score_pending(*, wait: bool = False) -> int:
 def helpers(wanted: int) -> Iterator[None]:
     """Processes, at most one for each other core, that score whatever imports and rescorings have waiting."""
     with ExitStack() as stack:
-        for _ in range(min(wanted, (os.cpu_count() or 1) - 1, _MOST_HELPERS)):
+        for _ in range(min(wanted, (os.cpu_count() or 1) - 1, settings.THREADS - 1)):
             helper = processes.start_command("score_imports", stdout=subprocess.DEVNULL)
             stack.callback(helper.wait)
             stack.callback(helper.kill)
