@@ -4,11 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
-
 from apps.core import clock
 from apps.documents.imports import given
 from apps.documents.models import Content, Import
+from apps.markets import revisions
 from apps.markets.importing import IndicatorImport, Outcome, PriceImport
 from apps.tables.options import Spelling
 
@@ -23,7 +22,7 @@ def import_series(
 ) -> Outcome:
     """`options` are those of `PriceImport` or `IndicatorImport`. A file with nothing to store leaves no record."""
     checked = READERS[content](path, spelling=spelling, progress=progress, **options)
-    with transaction.atomic():
+    with revisions.stamped_at_its_end():
         run = Import.objects.create(content=content, files=[path.name], options=given(options | spelling.options))
         outcome = checked.store(run.pk)
         if not sum(outcome.counts):

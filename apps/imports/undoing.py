@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from django.db import transaction
-
 from apps.core import clock
 from apps.core.errors import Conflict, Invalid, NotFound
 from apps.documents import imports, withdrawals
@@ -20,7 +18,7 @@ _QUICK = 5_000
 
 def undo(import_id: int) -> Import:
     """Take an import back, or begin to; the series follow within seconds of its end. Asking again changes nothing."""
-    with transaction.atomic():
+    with revisions.stamped_at_its_end():
         if (run := Import.objects.select_for_update().filter(pk=import_id).first()) is None:
             raise NotFound("There is no such import.", field="id")
         if run.finished_at is None:
@@ -78,4 +76,5 @@ def delete_candles(
         found = found.filter(venue=venue.strip().lower())
     if interval:
         found = found.filter(interval=candles.STORED_INTERVALS[interval])
-    return candles.withdraw(found)
+    with revisions.stamped_at_its_end():
+        return candles.withdraw(found)

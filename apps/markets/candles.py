@@ -100,7 +100,7 @@ def store(
 @transaction.atomic
 def withdraw(candles: QuerySet[Candle]) -> int:
     """Take these candles back, and the days summed from them. Returns how many were still in force."""
-    now, in_force = time.time(), candles.filter(withdrawn_at=None, summed=False)
+    now, in_force = revisions.stamp(), candles.filter(withdrawn_at=None, summed=False)
     hourly = in_force.filter(interval=HOUR).values_list("coin_id", "venue", "quote")
     runs = list(hourly.annotate(Min("start"), Max("start")))
     count = in_force.update(withdrawn_at=now)

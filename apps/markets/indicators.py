@@ -95,7 +95,7 @@ def store(
 @transaction.atomic
 def undo(import_id: int) -> int:
     """Take back an import's values, and what it said of their delay and credit. Returns how many values went."""
-    now = time.time()
+    now = revisions.stamp()
     for indicator in Indicator.objects.select_for_update():
         said = [Statement(*one) for one in indicator.statements]
         if any(one.brought_by == import_id for one in said):

@@ -3,16 +3,25 @@
 A correction is a new row. A row that is taken back stays, with the time at which that happened.
 """
 
+import threading
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
+from itertools import product
 from typing import Any, NamedTuple
 
+from django.db import transaction
+
 from apps.core import sql
+from apps.markets import data_version
 from apps.markets.models import Candle, IndicatorValue, Repeat
 
 IN_FORCE = "ingested_at <= %s AND (withdrawn_at IS NULL OR withdrawn_at > %s)"
 """A condition on rows, whose parameters `in_force_at` gives."""
+
+_thread = threading.local()
 
 
 class Counts(NamedTuple):
@@ -31,6 +40,32 @@ def in_force_at(as_of: datetime | None) -> list[float]:
     return [as_of.timestamp() if as_of else 1e18] * 2
 
 
+def stamp() -> float:
+    """The time to give rows that are stored or taken back now."""
+    if (stamps := getattr(_thread, "stamps", None)) is None:
+        return time.time()
+    if not stamps:
+        stamps.append(time.time())
+    return stamps[0]
+
+
+@contextmanager
+def stamped_at_its_end() -> Iterator[None]:
+    """A transaction that may be long. No reader sees its rows until it ends, so no `as_of` before then should."""
+    _thread.stamps = stamps = list[float]()
+    try:
+        with transaction.atomic():
+            yield
+            end = time.time()
+    finally:
+        del _thread.stamps
+    for began in stamps:
+        with transaction.atomic():
+            for model, column in product((Candle, IndicatorValue), ("ingested_at", "withdrawn_at")):
+                model.objects.filter(**{column: began}).update(**{column: end})
+            data_version.bump()
+
+
 def append(
     model: type[Candle | IndicatorValue],
     series: dict[str, Any],
@@ -40,7 +75,7 @@ def append(
 ) -> Counts:
     """Store those values, by start, that are new or changed. `series` holds the columns that all the rows share."""
     stored = latest(model, series, names, min(given, default=0), max(given, default=0))
-    now, rows, changed, repeated = time.time(), [], 0, []
+    now, rows, changed, repeated = stamp(), [], 0, []
     for start, values in given.items():
         before = stored.get(start)
         if before is None or before.values != values:

@@ -10,7 +10,7 @@ from apps.core import clock, sql
 from apps.documents import reading
 from apps.markets.coins import MARKET_ID
 from apps.markets.models import Coin
-from apps.sentiment.storage import batches, mentions
+from apps.sentiment.storage import batches, changes, mentions
 from apps.sentiment.storage.mentions import SCORE_UNIT
 from ml.text.scorers import EVENTS
 
@@ -50,7 +50,10 @@ class State(NamedTuple):
         moment = min(as_of, clock.now()) if as_of else clock.now()
         query = "SELECT last_report FROM stories_round WHERE visible_at <= %s ORDER BY visible_at DESC, 1 DESC LIMIT 1"
         found = sql.rows(query, [clock.milliseconds(moment)])
-        return cls(batches.visible_batch(moment), found[0][0] if found else 0)
+        batch = batches.visible_batch(moment)
+        if as_of:
+            changes.require_mentions(batch)
+        return cls(batch, found[0][0] if found else 0)
 
 
 class Mention(NamedTuple):

@@ -11,7 +11,7 @@ from apps.core import clock
 from apps.documents import erasure, imports, intake, search, withdrawals
 from apps.documents.models import Document, Import, Source
 from apps.imports import undoing
-from apps.markets import indicators
+from apps.markets import candles, indicators
 from apps.sentiment.writing import publishing
 from tests.support.documents import publish, record
 
@@ -174,6 +174,20 @@ def test_undone_prices_leave_what_was_there_and_earlier_replies(api, write, trav
     api.graphql(f"mutation {{ undoImport(id: {later}) }}")
     assert closes(api) == [20]
     assert "1 added" in run("import_prices", file((15, 22)), "--coin", "SOL")
+
+
+def test_as_of_a_time_during_an_import_or_undo_of_prices_gives_what_readers_saw(api, write, travel, monkeypatch):
+    def slow(*arguments):
+        real(*arguments)
+        moments.append(clock.now().isoformat())
+        travel(seconds=5)
+
+    real, moments = candles._sum_days, []
+    monkeypatch.setattr(candles, "_sum_days", slow)
+    hours = "".join(f"{1686700800 + n * 3600},20\n" for n in range(24))
+    run("undo_import", bring("import_prices", write(hours), "--coin", "SOL"))
+    for interval, count in (("1h", 24), ("1d", 1)):
+        assert [len(closes(api, interval=interval, as_of=moment)) for moment in moments] == [0, count]
 
 
 def test_deleted_hours_take_their_summed_day_with_them(api, write):

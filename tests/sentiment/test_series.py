@@ -167,6 +167,10 @@ def test_pruning_keeps_what_first_vintages_need_and_refuses_what_it_dropped(api,
     for moment in (moments[0], moments[1], moments[6], moments[7]):
         refused = api.call("GET", "sentiment", coins="BTC", from_="2024-03-05", to="2024-03-06", as_of=moment)
         assert (refused.status_code, refused.json()["errors"][0]["field"]) == (400, "as_of")
+    assert [len(api.results("documents", as_of=moments[at])) for at in (1, 5, 8)] == [2, 6, 6]
+    for path in ("documents", "stories"):
+        refused = api.call("GET", path, as_of=moments[6])
+        assert (refused.status_code, refused.json()["errors"][0]["field"]) == (400, "as_of")
     assert Mention.objects.count() == versions / 2
     assert audit.discrepancies() == []
 

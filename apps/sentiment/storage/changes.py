@@ -5,10 +5,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Min
+from django.db.models import Min, Q
 from numpy.typing import NDArray
 
 from apps.core import sql
+from apps.core.errors import Invalid
 from apps.markets.coins import MARKET_ID
 from apps.sentiment.models import Batch, Change
 from apps.sentiment.storage import mentions
@@ -71,6 +72,14 @@ def of_batch(batch: int) -> Iterator[Changed]:
 def reaches_back_to(after: int) -> bool:
     """Whether the log holds everything since this batch. It is pruned, and release 0.1.0 kept none."""
     return after >= (Change.objects.filter(documents=b"", buckets=b"").aggregate(at=Min("batch"))["at"] or 0)
+
+
+def require_mentions(batch: int) -> None:
+    """Refuse a batch whose documents can no longer all be found, or with the scores that they had."""
+    rescored = Q(kind=Batch.Kind.RESCORING, pk__lte=batch)
+    withdrawn_since = Q(kind=Batch.Kind.WITHDRAWAL, pk__gt=batch)
+    if batch and Batch.objects.filter(rescored | withdrawn_since).exists() and not reaches_back_to(batch):
+        raise Invalid("Documents' scores from that time have been pruned. Ask for a later time.", field="as_of")
 
 
 def prune(batch: int) -> None:
