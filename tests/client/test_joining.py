@@ -84,3 +84,11 @@ def test_candles_get_their_own_coins_sentiment(timeframe):
     assert means(candles, pd.concat([btc, eth]), timeframe) == [-0.5, -1, 0.5]
     with pytest.raises(ValueError, match="different coins"):
         means(candles[:1], btc, timeframe)
+
+
+def test_a_live_week_lasts_until_the_next_weekly_candle_closes():
+    starts = pd.date_range("2024-03-04", periods=3, freq="7D", tz="UTC")
+    ends = starts + pd.Timedelta(days=7)
+    weeks = {"status": "closed", "end": ends, "usable_at": ends + pd.Timedelta("5min"), "volume": [1.0, 2.0, 3.0]}
+    joined = join_candles(pd.DataFrame(index=starts), pd.DataFrame(weeks, starts), "1w", columns=["volume"])
+    assert joined["sentiment_volume"].fillna(0).tolist() == [0, 1, 2]

@@ -19,13 +19,14 @@ def join_candles(
     *,
     columns: Sequence[str] = ("mean", "zscore", "volume"),
     prefix: str = "sentiment_",
-    max_age: str | timedelta | None = "1d",
+    max_age: str | timedelta | None = "auto",
 ) -> pd.DataFrame:
     """A copy of `candles`, each with what `series` said of it that was usable when the candle closed.
 
     A candle opens at its `date` column, as in Freqtrade, or else at its index, and closes `timeframe` later ("5m",
     "1h", "1d"). Times with no zone are UTC. `series` is sentiment, best with vintage="first", or forecasts. Where both
-    have a `coin` column, they are joined by it. A row is carried forward for at most `max_age` after it became usable.
+    have a `coin` column, they are joined by it. A row is carried forward for at most `max_age` after it became usable:
+    by default a day, or a bucket's length if that is longer.
 
     A candle longer than the series' buckets gets a whole period of them: counts are added up, means are weighted by
     volume, and a z-score is NaN. Ask for the candles' own interval to have exact means and z-scores.
@@ -47,9 +48,13 @@ def join_candles(
     known = rows[list(columns)].reset_index(drop=True)
     known = known.assign(at=_times(rows["usable_at"]), about=_times(rows.index), coin=_coins(rows, candles))
     known = known.dropna(subset="at").sort_values(["at", "about"])
-    tolerance = None if max_age is None else _duration(max_age)
     has_buckets = {"status", "end", "volume"} <= set(rows) and len(rows)
-    if has_buckets and _times(rows["end"])[0] - _times(rows.index)[0] < length:
+    bucket = _times(rows["end"])[0] - _times(rows.index)[0] if has_buckets else pd.Timedelta(0)
+    if max_age == "auto":
+        # A live week is usable just after its candle has closed, so it must last until the next one does.
+        max_age = max(bucket, pd.Timedelta(days=1))
+    tolerance = None if max_age is None else _duration(max_age)
+    if has_buckets and bucket < length:
         known["_volume"] = rows["volume"].reset_index(drop=True)
         joined = _whole_periods(closes, known, length, columns)
     else:
