@@ -126,7 +126,8 @@ def _header(rows: list[tuple[int, list[str]]]) -> tuple[list[str], int]:
 def _qualified(upper: list[str], lower: list[str], first: int) -> list[str]:
     """Where the names of a header's upper line repeat, its lower line tells them apart: `Close ETH-USD`."""
     # A workbook merges the cells of one name.
-    filled = list(accumulate([*upper, *[""] * (len(lower) - len(upper))], lambda left, name: name or left))
+    padded: list[str] = upper + [""] * (len(lower) - len(upper))
+    filled: list[str] = list(accumulate(padded, lambda left, name: name or left))
     if len(filled) != len(lower) or len(set(filled[first:])) == len(filled[first:]):
         return upper
     return [f"{name} {below}" for name, below in zip(filled, lower, strict=True)]

@@ -58,6 +58,7 @@ def days(header, *cells, start=T, step=DAY):
         (PRICES, "a", json.dumps({"meta": {"symbol": "BTC", "currency": "EUR"}, "values": [{"t": T, "c": 5}]})),
         (("import_prices", "--coin", "SHIB"), "1000SHIBUSDT-1d.csv", days("time,close", 0.02)),
         ((*INDICATOR, "--coin", "BTC"), "eth_transactions.csv", days("time,value", 1)),
+        (INDICATOR, "a", "value,class,date\n14-06-2023,40,Fear\n"),
         (INDICATOR, "a", days("time,Our count,Theirs", "1,2")),
         (INDICATOR, "a", days("time,value", 1, 2, 3, step=30 * DAY)),
         (INDICATOR, "a", json.dumps({"one series": [{"x": T, "y": 1}], "another": [{"x": T, "y": 2}]})),
@@ -82,6 +83,23 @@ def test_calm_hours_in_another_order_are_put_right(write, order):
     path = write(json.dumps([[T + n * HOUR, *map(bar.get, order), 1] for n, bar in enumerate(bars)]))
     follow_advice(PRICES, path)
     assert Candle.objects.values_list("open", "high", "low", "close").earliest("start") == (9400, 9405, 9398, 9401)
+
+
+def test_candles_stamped_at_their_end_are_read_as_the_note_says(write):
+    path, out = write(json.dumps([[T + n * 4 * HOUR, 5, 9, 1, n + 1] for n in range(8)])), io.StringIO()
+    call_command(*PRICES[:1], path, *PRICES[1:], stdout=out)
+    call_command(
+        *PRICES[:1], path, *PRICES[1:], "--venue", "ends", *_OPTIONS.findall(out.getvalue().splitlines()[0])[0].split()
+    )
+    assert Candle.objects.filter(close=7).count() == 1
+
+
+def test_a_count_that_is_text_can_be_left_out(write):
+    path, errors = write("date,text,comments\n2023-06-14,Up,Nice post\n"), io.StringIO()
+    with pytest.raises(CommandError):
+        call_command(*DOCUMENTS, path, stderr=errors)
+    call_command(*DOCUMENTS, path, *_OPTIONS.findall(errors.getvalue())[0].split(), stdout=(out := io.StringIO()))
+    assert "1 added" in out.getvalue()
 
 
 def test_days_that_start_at_a_local_midnight_get_their_own_date(write):

@@ -132,7 +132,7 @@ def test_bad_rows_name_their_line_and_field(write):
     assert bad == [
         BadRow(3, "published_at: 'never' is not a date"),
         BadRow(4, "text: was removed at the source"),
-        BadRow(5, "likes: 'many' is not a number"),
+        BadRow(5, "likes: 'many' is not a number (--map likes= leaves that column out)"),
         BadRow(6, "published_at: 2099-01-01 00:00 is in the future"),
     ]
 

@@ -44,7 +44,8 @@ def read_documents(
         except NoMessage as error:
             yield PassedOver(item[0], str(error))
         except RowError as error:
-            yield BadRow(item[0], str(error))
+            advice = f" (--map {error.field}= leaves that column out)" if error.field in COUNTS else ""
+            yield BadRow(item[0], f"{error}{advice}")
         except FileError as error:
             raise FileError(f"Line {item[0]}: {error}") from None
 

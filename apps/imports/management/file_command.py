@@ -14,6 +14,7 @@ class FileCommand(commands.Command):
     """Imports one file of `content`, with the options named in `passed`."""
 
     content: str
+    measure: str
     passed: tuple[str, ...]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -40,6 +41,7 @@ class FileCommand(commands.Command):
             self.stdout.write(f"`cryptosent undo_import {outcome.id}` takes it back.")
         self.stdout.write(outcome.summary)
         if outcome.bad and not sum(outcome.counts):
-            raise CommandError("No row could be read. If a column was mistaken, number it, as in --map date=1.")
+            advice = f"--map date=1 --map {self.measure}=2"
+            raise CommandError(f"No row could be read. If columns were mistaken, number them, as in {advice}.")
         if not sum(outcome.counts):
             raise CommandError("The file has no rows to import.")

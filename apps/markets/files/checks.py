@@ -38,7 +38,7 @@ def _candidates(table: Table, bars: Sequence[Bar]) -> tuple[list[str], list[tupl
     if not table.has_header:
         first = min((table.names.index(table.found[name]) for name in PRICES if name in table.found), default=0)
         with suppress(ValueError, TypeError):
-            rows = [tuple(map(float, cells[first : first + 5])) for cells in table.sample]
+            rows: list[tuple] = [tuple(map(float, cells[first : first + 5])) for cells in table.sample]
             if len({*map(len, rows)}) == 1:
                 return table.names[first : first + 5], rows[:: 1 if bars[0].start < bars[-1].start else -1]
     rows = [bar[1:5] for bar in sorted(bars, key=lambda bar: bar.start) if None not in bar[1:5]]

@@ -37,6 +37,12 @@ def _tickers(table: Table) -> set[str]:
     return set(re.findall(r"\b[A-Z0-9]{1,15}-[A-Z]{3,4}\b", table.notes[-2000:] if "Ticker" in table.notes else ""))
 
 
+def _is_krakens(table: Table, names: set[str]) -> bool:
+    """Bybit's JSON rows have seven cells too, and other exchanges' have as many in another order."""
+    is_reordered = table.found.get("close") != "close"
+    return "krakentrades" in names and not is_reordered and not (table.json_arrays and len(names) == 7)
+
+
 def refuse_other_coin(table: Table, labels: Labels) -> None:
     """For a file whose rows do not name their coin."""
     if lot := re.search(rf"(?<![0-9])(10{{3,}}){labels.symbol}", table.path.name.upper()):
@@ -63,7 +69,7 @@ def find_origin(table: Table, labels: Labels, quote: str, *, counts_contracts: b
         if counts_contracts or _COIN_MARGINED.search(table.path.name.upper()):
             return Origin("binance", quote or "USD", CONTRACTS)
         venue, usual_quote, in_coins = "binance", "USDT", True
-    elif "krakentrades" in names and not (table.json_arrays and len(names) == 7):  # Bybit's rows have seven too
+    elif _is_krakens(table, names):
         venue, in_coins = "kraken-export", True
     elif "snappedat" in names:
         venue, in_coins = "coingecko", False

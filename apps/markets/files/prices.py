@@ -23,6 +23,7 @@ from apps.tables.table import Table
 
 RANGE_SLACK = 1.01  # in one row: aggregators take the close and the range from different feeds
 _CONTRACT_DOLLARS = (10, 100)
+_COINGECKO_STEPS = (HOUR // 2, 4 * HOUR)
 
 _OHLC = ("time", *PRICES)
 _NUMBERS = (*PRICES, "volume")
@@ -121,6 +122,8 @@ def read_prices(
     step = spacing.find_step(
         moments, at_most=interval, zone_matters=reader.dates.met_local_time, zone=spelling.timezone
     )
+    if table.json_arrays and len(table.names) == 5 and step in _COINGECKO_STEPS and not reader.stamped_at_end:
+        rows.notes.append("Times are read as starts. If they are ends, as CoinGecko's are, undo and add --map end=1.")
     step = _keep(rows, chain(sample, parsed), step, reader.stamped_at_end)
     reader.check_order()
     if undated and rows.bad:

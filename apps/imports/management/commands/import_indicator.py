@@ -8,6 +8,7 @@ from apps.markets.indicators import PERIODS
 class Command(FileCommand):
     help = "Import a series, such as a transaction count or a funding rate, for forecasts to use."
     content = Content.INDICATOR
+    measure = "value"
     passed = ("name", "coin", "provider", "credit", "delay_hours", "interval")
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from apps.markets.candles import STORED_INTERVALS
 class Command(FileCommand):
     help = "Import a coin's candles. Finer ones are summed into hours, and whole days of hours into days."
     content = Content.PRICES
+    measure = "close"
     passed = ("coin", "interval", "venue", "quote", "volume_unit", "first_day", "force")
 
     def add_arguments(self, parser: ArgumentParser) -> None:
