@@ -5,7 +5,6 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from io import StringIO
-from itertools import accumulate
 from typing import Any, NamedTuple, TextIO
 
 from apps.tables.columns import MAX_COLUMNS, Columns
@@ -126,8 +125,9 @@ def _header(rows: list[tuple[int, list[str]]]) -> tuple[list[str], int]:
 def _qualified(upper: list[str], lower: list[str], first: int) -> list[str]:
     """Where the names of a header's upper line repeat, its lower line tells them apart: `Close ETH-USD`."""
     # A workbook merges the cells of one name.
-    padded: list[str] = upper + [""] * (len(lower) - len(upper))
-    filled: list[str] = list(accumulate(padded, lambda left, name: name or left))
+    filled = upper[:1]
+    for name in upper[1:] + [""] * (len(lower) - len(upper)):
+        filled.append(name or filled[-1])
     if len(filled) != len(lower) or len(set(filled[first:])) == len(filled[first:]):
         return upper
     return [f"{name} {below}" for name, below in zip(filled, lower, strict=True)]
