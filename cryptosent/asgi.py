@@ -6,7 +6,7 @@ from django.db import connections
 from apps.core.processes import end_with_parent, tune_for_serving
 
 end_with_parent()
-tune_for_serving()  # here, since from Python 3.14 a web worker is spawned and not forked
+tune_for_serving()  # here, since a web worker is spawned and inherits little
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cryptosent.settings")
 django.setup(set_prefix=False)
 

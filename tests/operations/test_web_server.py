@@ -61,3 +61,9 @@ def test_a_body_that_stalls_is_given_up(monkeypatch):
     monkeypatch.setattr(transfer, "PATIENCE_SECONDS", 0.01)
     with pytest.raises(TimeoutError):
         loops.run(transfer.read_body(asyncio.Event().wait, 100))
+
+
+@pytest.mark.slow
+def test_a_web_worker_tunes_its_own_interpreter(installation):
+    script = "import sys, cryptosent.asgi; print(sys.getswitchinterval())"
+    assert float(installation.run("shell", "-v0", "-c", script).stdout) == pytest.approx(0.001)
