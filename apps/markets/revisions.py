@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import product
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -61,8 +60,9 @@ def stamped_at_its_end() -> Iterator[None]:
         del _thread.stamps
     for began in stamps:
         with transaction.atomic():
-            for model, column in product((Candle, IndicatorValue), ("ingested_at", "withdrawn_at")):
-                model.objects.filter(**{column: began}).update(**{column: end})
+            for column in ("ingested_at", "withdrawn_at"):
+                Candle.objects.filter(**{column: began}).update(**{column: end})
+                IndicatorValue.objects.filter(**{column: began}).update(**{column: end})
             data_version.bump()
 
 
