@@ -44,10 +44,9 @@ def main(arguments: list[str] | None = None) -> None:
     examples = lessons.examples()
     log.info("%d words, %d examples", len(chosen.spellings), len(examples))
 
-    from ml.train.text import finishing, student
+    from ml.train.text import student
 
     trained = student.train(chosen.vocabulary, weights, known, examples, options.epochs)
-    finishing.finish(trained, lessons.unlabelled(), lessons.rows("other-languages", "written"))
     student.publish(trained, lessons.calibration, options.output)
     if options.validate:
         print_validation(lessons, options.output)

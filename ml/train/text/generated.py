@@ -17,6 +17,7 @@ _LEVELS = np.array(
 _TARGETS = undisputed(soft_targets(_LEVELS, np.full(3, 0.01)))
 _TOWARD_COIN = np.zeros((3, COLUMNS), np.float32)
 _TOWARD_COIN[:, TOWARD_COIN] = classes_of(_LEVELS)
+_UNKNOWN_WORD = "qzxqv"
 
 
 class _Writer:
@@ -78,6 +79,16 @@ class _Writer:
         kind, time = self.pick(book.SPELLS[side]), self.pick(("day", "week", "month", "year", "run", "start", "season"))
         return self.pick((f"{self.pick(book.COINS)} has had a {kind} {time}", f"{kind} {time} for {self.subject()}"))
 
+    def unreadable(self) -> str:
+        """Its telling word is one that the network does not know, so it has no side."""
+        coin, time = self.pick(book.COINS), self.pick(("day", "week", "month", "year"))
+        return self.pick((
+            f"{self.subject()} {self.pick(('is', 'is so', 'looks', 'was'))} {_UNKNOWN_WORD}",
+            f"{coin} {self.pick(('had', 'has had'))} a {_UNKNOWN_WORD} {time}",
+            f"{coin} {_UNKNOWN_WORD} {self.pick(('', 'today', 'again', _UNKNOWN_WORD))}",
+            f"{self.pick(('I', 'we', 'what a'))} {_UNKNOWN_WORD} {self.subject()}",
+        ))  # fmt: skip
+
     def opinion(self, side: int) -> str:
         return self.pick((self.plain, self.plain, self.negated))(side)
 
@@ -138,8 +149,10 @@ def sentences(count: int, seed: int = 0) -> Iterator[tuple[str, int]]:
         side, draw = writer.pick((1, -1)), writer.rng.random()
         if draw < 0.55:
             yield writer.dressed(writer.pick(posts)(side)), side
-        elif draw < 0.75:
+        elif draw < 0.72:
             yield writer.pick((writer.slang, writer.slang, writer.emoji))(side), side
+        elif draw < 0.77:
+            yield writer.unreadable(), 0
         else:
             side = writer.pick((1, 0, -1))
             yield writer.headline(side), side

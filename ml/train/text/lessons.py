@@ -32,7 +32,7 @@ Item = TypeVar("Item")
 
 PEOPLE_LABELLED = ("crypto-news", "crypto-tweets", "crypto-reddit")
 CALIBRATION_SET = "crypto-model-labelled"
-_GENERATED = 12_000
+_GENERATED = 24_000
 _UNMARKED = 0.1  # The share of texts shown with their coins' names, as a long text is
 _SUBSTITUTED = 30_000  # Headlines put into other languages
 _UNLABELLED = {"news": 55_000, "twitter": 35_000, "reddit": 30_000}  # Texts that only the teachers label
@@ -58,9 +58,6 @@ class Lessons:
 
     def rows(self, *names: str) -> list[Row]:
         return self._allowed([row for name in names for row in self._corpus.train(name)])
-
-    def unlabelled(self) -> list[Row]:
-        return self._allowed(self._corpus.unlabelled())
 
     def glossary(self) -> list[tuple[str, str, str]]:
         return self._some(self._corpus.glossary())
@@ -92,7 +89,7 @@ class Lessons:
         pairs += [(row, _model_label(row)) for row in self.rows("extra", "unsure", "extra-coins")]
         pairs += [(row, 1.5 * _model_label(row)) for row in self.rows("headlines-by-coin", "posts-by-coin")]
         pairs += [(row, _model_label(row)) for row in self.rows("mentions-model-labelled") * 3]
-        pairs += [(row, 2 * label_target(row["label"], PEOPLE)) for row in self.rows(*PEOPLE_LABELLED)]
+        pairs += [(row, 2 * label_target(row["label"], PEOPLE)) for row in self.rows(*PEOPLE_LABELLED) * 2]
         pairs += [(row, label_target(row["label"], SIDES)) for row in self.rows("crypto-stocktwits")]
         pairs += [(row, 0.3 * label_target(row["label"], PEOPLE)) for row in self.rows("finance-tweets")]
         pairs += [(row, 0.5 * label_target(row["label"], SIDES)) for row in with_a_side]

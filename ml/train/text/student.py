@@ -22,7 +22,7 @@ from ml.train.text.saving import eight_bit_table, network_outputs, save
 LANGUAGES = ["en", "es", "ja", "ko", "pt", "ru", "tr", "zh"]
 WIDTH = 96
 RATE, WORD_RATE = 2.5e-3, 0.03
-DROPOUT = Dropout(words=0.04, parts=0.1, values=0.1)
+DROPOUT = Dropout(words=0.04, parts=0.15, values=0.15)
 PEOPLE_SHARE = 0.6  # How much of the correction toward people's labels the served output takes
 SPAM_PRECISION = 0.9
 
