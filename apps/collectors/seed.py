@@ -1,14 +1,19 @@
 from django.conf import settings
 
 from apps.collectors.defaults import BY_RELEASE
-from apps.collectors.registry import source_defaults
 from apps.core.setup import first_time
 from apps.documents.models import Source
 from apps.documents.sources import free_name
 from apps.markets.coins import coin_ids
 
 
+def version() -> str:
+    return list(BY_RELEASE)[-1]
+
+
 def seed() -> None:
+    from apps.collectors.registry import source_defaults  # Slow to import, and every command loads this module.
+
     if settings.DEMO:
         return
     coins = coin_ids()

@@ -2,7 +2,6 @@ import tomllib
 from functools import cache
 from typing import Any
 
-from apps.concepts import updating
 from apps.concepts.models import Concept, ConceptVersion, Embedding
 from apps.core import clock, setup
 from ml.concepts.embeddings import STARTER, starter
@@ -16,6 +15,8 @@ def version() -> int:
 
 
 def seed() -> None:
+    from apps.concepts import updating  # Slow to import, and every command loads this module.
+
     if setup.first_time("seeded:concepts"):
         _add_shipped()
     else:

@@ -28,6 +28,6 @@ def test_an_upgrade_adds_the_new_sources_once_and_revives_none(make_api):
     assert {new.name for new in default_sources()} - names() == {"Decrypt", "ForkLog (Russian)"}
     assert [Source.objects.get(name=name).collector for name in ("DVOL", "Funding rates")] == ["", "funding"]
     Source.objects.filter(name="Kraken blog").delete()
-    SetupStep.objects.filter(name="seeded:collectors").delete()  # as a later release's migration would
+    SetupStep.objects.filter(name__startswith="seeded:collectors").delete()  # A later release has another version.
     setup.seed()
     assert names().isdisjoint(["Decrypt", "Kraken blog"])
