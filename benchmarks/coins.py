@@ -15,7 +15,7 @@ from ml.text.batches import tokenise
 from ml.text.coins import default_coins
 from ml.text.mentions import CoinFinder
 from ml.train.finder import measures
-from ml.train.finder.examples import everyday_posts, labelled
+from ml.train.finder.examples import FIRST_FORTY, everyday_posts, labelled
 from ml.train.text.corpus import Corpus
 
 BATCH, BATCHES = 2000, 20
@@ -30,7 +30,7 @@ def accuracy(finder: CoinFinder, corpus: Corpus) -> None:
     print("  listed coins only:", measures.accuracy(finder, only_listed))
     print("  of those that name an unlisted coin:", measures.with_another_coin(finder, with_unlisted))
     print("  of the others:", measures.with_another_coin(finder, without))
-    forty = labelled(corpus.dev("mentions-model-labelled"), "forty", is_complete=False)
+    forty = labelled(corpus.dev("mentions-model-labelled"), "forty", judged=FIRST_FORTY)
     print("mentions-model-labelled, its 40 coins:", measures.accuracy(finder, forty))
     languages = labelled(corpus.dev("crypto-languages"))
     print("crypto-languages:", measures.accuracy(finder, languages))

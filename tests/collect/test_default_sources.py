@@ -17,6 +17,7 @@ def names():
 def test_an_upgrade_adds_the_new_sources_once_and_revives_none(make_api):
     Source.objects.filter(name__in=[new.name for new in BY_RELEASE["0.2"]()]).delete()
     SetupStep.objects.filter(name__startswith="sources of").delete()
+    SetupStep.objects.filter(name__startswith="seeded:collectors").update(name="seeded:collectors")
     Source.objects.filter(name="Decrypt").delete()
     Source.objects.create(name="My ForkLog", collector="feed", config={"url": "https://forklog.com/feed"})
     Source.objects.create(name="DVOL")

@@ -109,7 +109,8 @@ class Converter:
         author = author and ("" if author in _NO_ONE else author.removeprefix("@"))
         kind = self._kind or kind
         publisher = get("publisher")
-        publisher = publisher.strip() if type(publisher) is str and publisher.lower() not in _NO_PUBLISHER else ""
+        is_named = type(publisher) is str and publisher.lower() not in _NO_PUBLISHER
+        publisher = _UNSTORABLE.sub("", publisher).strip() if is_named else ""
         values = (
             moment,
             title,

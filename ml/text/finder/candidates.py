@@ -96,7 +96,7 @@ def _listed(tokens: Tokens, terms: Terms, matches: Matches) -> Candidates:
         spelling=terms.spelling[term],
         ordinary=terms.ordinary[term],
         proper=terms.proper[term],
-        is_plain=terms.is_plain[term] & is_sure,
+        is_plain=(terms.is_plain[term] & is_sure) | (terms.cashtag_is_plain[term] & is_cashtag),
         is_sure=is_sure,
         is_tagged=is_cashtag & (end == start + 1) & terms.trusts_cashtag[term],
         is_likely=is_sure | terms.is_usual[term] | is_cashtag,

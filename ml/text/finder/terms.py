@@ -59,7 +59,9 @@ class Terms:
         self.is_sure = (means == Means.ALWAYS) | (self._is_unmistakable() & (means != Means.OFTEN_NOT))
         # An article makes "the graph" no more of a name.
         self.is_sure &= np.array([term[0] != "the" for term in claims], bool)
-        self.trusts_cashtag = model.usage_of(cashtag_keys(self.key)).coin != Means.OFTEN_NOT  # Not so $SPX
+        cashtag_means = model.usage_of(cashtag_keys(self.key)).coin
+        self.trusts_cashtag = cashtag_means != Means.OFTEN_NOT  # Not so $SPX
+        self.cashtag_is_plain = cashtag_means == Means.ALWAYS
         # SONIC is one coin's symbol and Sonic another's name. But BITCOIN is not the meme coin with that symbol.
         numbers = {term_of(coin.symbol): number for number, coin in enumerate(coins)}
         owner = np.array([numbers.get(term, coin) for term, (coin, _) in claims.items()], np.int64)

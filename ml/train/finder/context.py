@@ -21,7 +21,7 @@ def fit_context(examples: Examples, model: Model) -> np.ndarray:
     posts = [row["text"][:400] for row in examples.crypto if row["kind"] != "news"]
     texts = [row["text"][:400] for row in examples.crypto if row["kind"] == "news"]
     texts += [posts[i] for i in chance.permutation(len(posts))[:_POSTS]]
-    texts += [row.text for row in examples.labelled if row.group not in ("en", "forty")]
+    texts += [row.text for row in examples.labelled if row.group not in ("en", "forty", "words")]
     evidence = Evidence(tokenise(texts), Terms(default_coins(), model), model)
     tokens, candidates = evidence.tokens, evidence.candidates
 

@@ -10,15 +10,17 @@ from ml.text.batches import tokenise
 from ml.text.coins import CoinSpec, Spelling, default_coins
 from ml.text.finder.candidates import UNLISTED
 from ml.text.finder.features import OWN_FEATURES, Evidence
-from ml.text.finder.model import UNIT, Model, slots
+from ml.text.finder.model import UNIT, Model, combine, slots
 from ml.text.finder.shapes import Shape
 from ml.text.finder.terms import Terms
-from ml.train.finder.examples import FIRST_FORTY, Examples, Labelled
+from ml.train.finder.examples import Examples, Labelled
 from ml.train.finder.logistic import fit, matrix_of
 
 _UNCLEAR = -1
 _UNLISTED_MARGIN = 0.5
 """Logits in favour of some other coin. Taking a company for one costs little, as it enters no series."""
+_LOWER_CASE_MARGIN = 1.0
+"""Logits against an everyday word in lower case. Labelled texts, picked for naming coins, overstate its odds."""
 
 
 def fit_decision(examples: Examples, model: Model) -> np.ndarray:
@@ -40,6 +42,9 @@ def fit_decision(examples: Examples, model: Model) -> np.ndarray:
     table = fit(matrix, np.tile(labels, 2), np.repeat([1.0, 0.3], len(labels)), c=0.5)
     # The first feature is the kind of candidate, and 0 stands for an unlisted one.
     table[slots([np.zeros(1, int)])[0]] += int(_UNLISTED_MARGIN * UNIT)
+    # The fourth is the shape, with 2 for a listed coin's term that is also a known word.
+    none, lower_case_word = np.zeros(1, int), combine(np.array([Shape.LOWER]), 2)
+    table[slots([none, none, none, lower_case_word])[3]] -= int(_LOWER_CASE_MARGIN * UNIT)
     return table
 
 
@@ -67,7 +72,7 @@ def _judged(
         if every.coin[i] == UNLISTED:
             if row.is_complete:
                 labels[i] = _names_one_of(batch.words[batch.ids[start]].upper(), row.coins - listed, names)
-        elif not only_unlisted and (row.is_complete or coins[every.coin[i]].symbol in FIRST_FORTY):
+        elif not only_unlisted and row.judges(coins[every.coin[i]].symbol):
             is_named = coins[every.coin[i]].symbol in row.coins
             labels[i] = _UNCLEAR if is_named and may_be_a_word[i] and not is_alone[i] else is_named
         if labels[i] == 1:

@@ -1,5 +1,6 @@
 """The texts that the finder learns from, and their labels in terms of the shipped list."""
 
+import csv
 import gzip
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,55 +12,16 @@ from zlib import crc32
 import orjson
 
 from ml.text.coins import CoinSpec, default_coins
+from ml.text.tokens import word_set
 from ml.train.text.corpus import Corpus, Row, fingerprint
 
 WRITTEN = Path(__file__).with_name("written")
 
 # The older label sets know of these coins alone.
-FIRST_FORTY = frozenset(
-    [
-        "BTC",
-        "ETH",
-        "XRP",
-        "BNB",
-        "SOL",
-        "DOGE",
-        "ADA",
-        "TRX",
-        "LINK",
-        "AVAX",
-        "XLM",
-        "SUI",
-        "BCH",
-        "HBAR",
-        "LTC",
-        "TON",
-        "SHIB",
-        "DOT",
-        "UNI",
-        "NEAR",
-        "XMR",
-        "ETC",
-        "APT",
-        "ICP",
-        "AAVE",
-        "ATOM",
-        "ARB",
-        "OP",
-        "ALGO",
-        "FIL",
-        "ONE",
-        "SAND",
-        "MANA",
-        "APE",
-        "PEPE",
-        "DASH",
-        "EOS",
-        "USDT",
-        "USDC",
-        "DAI",
-    ]
-)
+FIRST_FORTY = word_set("""
+    BTC ETH XRP BNB SOL DOGE ADA TRX LINK AVAX XLM SUI BCH HBAR LTC TON SHIB DOT UNI NEAR
+    XMR ETC APT ICP AAVE ATOM ARB OP ALGO FIL ONE SAND MANA APE PEPE DASH EOS USDT USDC DAI
+""")
 _FINANCE = ("finance-news", "finance-tweets", "finance-entities-sentfin", "finance-entities-finentity")
 
 
@@ -67,7 +29,14 @@ class Labelled(NamedTuple):
     text: str
     coins: frozenset[str]
     group: str  # A language, or the name of a set
-    is_complete: bool = True  # Or else only the first forty coins were labelled.
+    judged: frozenset[str] | None = None  # The only coins that the labeller was asked about
+
+    @property
+    def is_complete(self) -> bool:
+        return self.judged is None
+
+    def judges(self, symbol: str) -> bool:
+        return self.judged is None or symbol in self.judged
 
 
 def symbols_by_label(coins: Sequence[CoinSpec]) -> dict[str, str]:
@@ -76,14 +45,14 @@ def symbols_by_label(coins: Sequence[CoinSpec]) -> dict[str, str]:
     return names | {ticker: coin.symbol for coin in coins for ticker in (*coin.tickers, coin.symbol)}
 
 
-def labelled(rows: Sequence[Row], group: str = "", *, is_complete: bool = True) -> list[Labelled]:
+def labelled(rows: Sequence[Row], group: str = "", *, judged: frozenset[str] | None = None) -> list[Labelled]:
     symbols = symbols_by_label(default_coins())
     return [
         Labelled(
             row["text"],
             frozenset(symbols.get(label, label) for label in row["coins"]),
             group or row["language"],
-            is_complete,
+            judged,
         )
         for row in rows
     ]
@@ -114,8 +83,16 @@ class Examples:
             *labelled(train("headlines") + train("other-languages")),
             *labelled(train("written"), "written"),
             *labelled([{"coins": coins.split(), "text": text} for coins, text in posts], "posts"),
-            *labelled(train("mentions-model-labelled") + train("extra-coins"), "forty", is_complete=False),
+            *labelled(train("mentions-model-labelled") + train("extra-coins"), "forty", judged=FIRST_FORTY),
+            *self._judged_words(),
         ]
+
+    def _judged_words(self) -> list[Labelled]:
+        """A model judged what an earlier finder took for coins, mostly in forums, where OP and ATH are jargon."""
+        texts = {row["id"]: row["text"] for row in self.corpus.unlabelled()}
+        with WRITTEN.with_name("labels.csv").open(encoding="utf-8") as lines:
+            rows = [(row["id"], word_set(row["coins"]), word_set(row["not_coins"])) for row in csv.DictReader(lines)]
+        return [Labelled(texts[key], coins, "words", coins | others) for key, coins, others in rows if key in texts]
 
     @cached_property
     def labelled(self) -> list[Labelled]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ml.text.batches import tokenise
 from ml.text.mentions import CoinFinder
-from ml.train.finder.examples import FIRST_FORTY, Labelled
+from ml.train.finder.examples import Labelled
 
 
 class Accuracy(NamedTuple):
@@ -27,7 +27,7 @@ def coins_in(finder: CoinFinder, texts: Sequence[str], *, general: bool = False)
 def accuracy(finder: CoinFinder, rows: Sequence[Labelled]) -> Accuracy:
     right = given = wanted = 0
     for row, found in zip(rows, coins_in(finder, [row.text for row in rows]), strict=True):
-        judged = found if row.is_complete else found & FIRST_FORTY
+        judged = set(filter(row.judges, found))
         right, given, wanted = right + len(judged & row.coins), given + len(judged), wanted + len(row.coins)
     return Accuracy(right / (given or 1), right / (wanted or 1), wanted)
 

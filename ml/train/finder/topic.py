@@ -29,7 +29,7 @@ def fit_topic(examples: Examples, model: Model) -> np.ndarray:
     chance, terms = random.Random(0), Terms(default_coins(), model)
     posts = [row["text"][:400] for row in examples.crypto if row["kind"] != "reddit"]
     posts = chance.sample(posts, min(len(posts), _CRYPTO_TEXTS))
-    labelled = [row for row in examples.labelled if row.coins and row.group != "forty"]
+    labelled = [row for row in examples.labelled if row.coins and row.is_complete]
     finance = _without_coins(examples.finance, terms, model)
     groups = [
         (_shortened(posts + [row.text for row in examples.labelled if row.group == "forty"], chance), True, 1.0),

@@ -12,7 +12,7 @@ from ml.text.coins import default_coins
 from ml.text.finder.model import SLOT_BITS, Means, Model, Usage, short_keys
 from ml.text.finder.shapes import Shape, Tokens, hashes_of
 from ml.text.finder.terms import Terms, cashtag_keys
-from ml.train.finder.examples import FIRST_FORTY, Examples, Labelled
+from ml.train.finder.examples import Examples, Labelled
 
 # The counts at which each level begins
 _ORDINARY, _PROPER = (1, 8, 50, 500), (1, 8, 40)
@@ -25,7 +25,7 @@ def count_usage(examples: Examples) -> Model:
     model = Model(np.zeros(1, np.int32), np.zeros(1, np.uint8), blank, blank, blank)
     terms = Terms(default_coins(), model)
     elsewhere = examples.everyday + examples.finance + examples.lookalikes
-    foreign = [row for row in examples.labelled if row.group not in ("en", "forty", "posts")]
+    foreign = [row for row in examples.labelled if row.group not in ("en", "forty", "posts", "words")]
 
     lower = _count(elsewhere, [Shape.LOWER]) + _count([row.text for row in foreign], [Shape.LOWER])
     lower -= _judged(foreign, terms, only=Shape.LOWER)[0]
@@ -55,6 +55,11 @@ def _coin_levels(examples: Examples, terms: Terms) -> dict[int, Means]:
     tags_right, tags_wrong = _judged([row for row in examples.labelled if row.is_complete], terms, only=Shape.CASHTAG)
     doubted = [key for key, count in tags_wrong.items() if count >= max(3, tags_right[key])]
     levels |= dict.fromkeys(cashtag_keys(np.array(doubted, np.int64)).tolist(), Means.OFTEN_NOT)
+    # Some cashtags are common in crypto talk, and seldom a stock's.
+    tags = _judged(examples.labelled, terms, only=Shape.CASHTAG)[0]
+    stocks = _judged([Labelled(text, frozenset(), "") for text in examples.finance], terms, only=Shape.CASHTAG)[1]
+    plain = [key for key, count in tags.items() if count >= 5 and stocks[key] + tags_wrong[key] <= count / 2]
+    levels |= dict.fromkeys(cashtag_keys(np.array(plain, np.int64)).tolist(), Means.ALWAYS)
     for key, count in right.items():
         if count >= 10 and wrong[key] <= 0.03 * count and elsewhere[key] <= 0.002 * count:
             levels[key] = Means.ALWAYS
@@ -77,6 +82,6 @@ def _judged(rows: Sequence[Labelled], terms: Terms, only: Shape | None = None) -
     right, wrong, coins = Counter[int](), Counter[int](), default_coins()
     for text, term in zip(tokens.batch.text_of[matches.start[kept]], matches.term[kept], strict=True):
         row, symbol = rows[text], coins[terms.coin[term]].symbol
-        if row.is_complete or symbol in FIRST_FORTY:
+        if row.judges(symbol):
             (right if symbol in row.coins else wrong)[int(terms.key[term])] += 1
     return right, wrong
