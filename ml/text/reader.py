@@ -167,9 +167,11 @@ class Reader:
         """
         is_target = entry is not None and bool(plan.coin_is_target[entry])
         source, tokens = plan.passage(int(plan.coin_rows[entry] if is_target else plan.text_rows[text]))
-        if entry is not None and not is_target and plan.coin_rows[entry] != plan.text_rows[text]:
-            # The coin was scored on its clauses alone.
-            tokens = plan.in_clauses_about(entry, tokens)
+        if entry is not None and (is_target or plan.coin_rows[entry] != plan.text_rows[text]):
+            # Hiding a word about another coin would move this one's score too, but explain nothing.
+            own = plan.in_clauses_about(entry, tokens)
+            if not is_target or self._read_alike(Passage(source, tokens), Passage(source, own)):
+                tokens = own
             matches = [match for match in matches if tokens[match.start] != HIDDEN]
         net_push = abs(sum(match.push for match in matches))
         unit = abs(moved) / net_push if net_push >= 0.5 else 0.25
@@ -181,6 +183,13 @@ class Reader:
         if (tree := self.scorer.tree(source)) is not None:
             explanation["tree"] = tree
         return explanation
+
+    def _read_alike(self, one: Passage, other: Passage) -> bool:
+        """Whether both get the same label toward their marked coin."""
+        if one == other:
+            return True
+        levels = _choose(self.scorer.predict([one, other]), np.arange(2), np.ones(2, bool))
+        return len(set(classes_of(levels).argmax(1))) == 1
 
 
 def _choose(found: Prediction, rows: np.ndarray, is_target: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ def test_a_term_without_spaces_is_kept_as_written_and_rescores_the_texts_that_ho
     edit(api, ("紫色海象", -4))
     publishing.catch_up()
     assert overrides(api) == {"紫色海象": -4}
-    assert api.results("documents")[0]["score"] < min(before, -0.4)
+    assert api.results("documents")[0]["score"] < min(before - 0.5, 0)
 
 
 def test_an_edit_makes_a_version_that_rescores_only_what_it_touches(api, travel):

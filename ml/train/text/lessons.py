@@ -14,7 +14,6 @@ from ml.text.tokens import tokens, words
 from ml.train.text import generated, teachers
 from ml.train.text.corpus import Corpus, Row, fingerprint
 from ml.train.text.examples import (
-    CLASSES,
     COLUMNS,
     EVENT,
     PEOPLE,
@@ -35,8 +34,8 @@ CALIBRATION_SET = "crypto-model-labelled"
 _GENERATED = 24_000
 _UNMARKED = 0.1  # The share of texts shown with their coins' names, as a long text is
 _SUBSTITUTED = 30_000  # Headlines put into other languages
-_UNLABELLED = {"news": 55_000, "twitter": 35_000, "reddit": 30_000}  # Texts that only the teachers label
-_BESIDE_A_LABEL, _EVENT_TEACHER_WEIGHT, _COIN_WEIGHT = 0.7, 0.4, 2.0
+_UNLABELLED = {"news": 55_000, "twitter": 70_000, "reddit": 55_000}  # Texts that only the teachers label
+_SENTIMENT_TEACHER_WEIGHT, _EVENT_TEACHER_WEIGHT, _COIN_WEIGHT = 1.6, 0.4, 2.0
 
 
 def is_kept_aside(row: Row) -> bool:
@@ -66,7 +65,8 @@ class Lessons:
         with_events = self.rows("headlines", "written", "other-languages")
         english = [row for row in with_events if row["language"] == "en"]
         foreign = [row for row in with_events if row["language"] != "en"]
-        examples = self._labelled(foreign + english, [1.3 * _model_label(row) for row in foreign + english]) * 2
+        scarce = 3 * foreign + 2 * english
+        examples = self._labelled(scarce, [1.5 * _model_label(row) for row in scarce])
 
         rows, targets = self._english_texts()
         texts = [row["text"] for row in rows]
@@ -90,7 +90,7 @@ class Lessons:
         pairs += [(row, 1.5 * _model_label(row)) for row in self.rows("headlines-by-coin", "posts-by-coin")]
         pairs += [(row, _model_label(row)) for row in self.rows("mentions-model-labelled") * 3]
         pairs += [(row, 2 * label_target(row["label"], PEOPLE)) for row in self.rows(*PEOPLE_LABELLED) * 2]
-        pairs += [(row, label_target(row["label"], SIDES)) for row in self.rows("crypto-stocktwits")]
+        pairs += [(row, 2 * label_target(row["label"], SIDES)) for row in self.rows("crypto-stocktwits")]
         pairs += [(row, 0.3 * label_target(row["label"], PEOPLE)) for row in self.rows("finance-tweets")]
         pairs += [(row, 0.5 * label_target(row["label"], SIDES)) for row in with_a_side]
 
@@ -123,9 +123,8 @@ class Lessons:
 
 
 def _teachers_weights(targets: np.ndarray) -> np.ndarray:
-    """Beside a label, the teachers' answer counts for less. They say nothing of people where an author took a side."""
-    weights = np.ones_like(targets)
-    weights[targets[:, CLASSES].any(1)] = _BESIDE_A_LABEL
+    """The teachers say nothing of people where an author took a side."""
+    weights = np.full_like(targets, _SENTIMENT_TEACHER_WEIGHT)
     weights[targets[:, SIDES].any(1), PEOPLE] = 0
     return weights
 

@@ -11,6 +11,7 @@ COINS = _choices("""
     Uniswap | Arbitrum | Aptos | Toncoin | Stellar | Filecoin | Algorand | Hedera | Bitcoin Cash | $PEPE | Aave
 """)
 THINGS = _choices("""
+    the codebase | their code | the software | the contract |
     this project | this coin | this token | the token | the market | crypto | this chain | the chart | the team |
     the protocol | this exchange | that wallet | the roadmap | the upgrade | the network | my portfolio | the price |
     the tech | this platform | the ecosystem | the community | the launch | it | this | that bridge | the dev team
@@ -57,7 +58,8 @@ SPELLS = {
 ASIDES = {
     1: _choices("""
         nice bounce | good news | great start | decent volume | lovely chart | strong week | big gains early on |
-        cool idea | fun community | we pumped yesterday | fees are low | I made money at first | green day
+        cool idea | fun community | we pumped yesterday | fees are low | I made money at first | green day |
+        nice website | slick branding | cute mascot | pretty app | nice artwork | good name
     """),
     -1: _choices("""
         bad week | ugly dip | painful year | tough day | brutal correction | slow start | I took some losses |
