@@ -109,8 +109,10 @@ class Converter:
         author = author and ("" if author in _NO_ONE else author.removeprefix("@"))
         kind = self._kind or kind
         publisher = get("publisher")
-        is_named = type(publisher) is str and publisher.lower() not in _NO_PUBLISHER
-        publisher = _UNSTORABLE.sub("", publisher).strip() if is_named else ""
+        if type(publisher) is not str or publisher.lower() in _NO_PUBLISHER:
+            publisher = ""
+        else:
+            publisher = _UNSTORABLE.sub("", publisher).strip()
         values = (
             moment,
             title,

@@ -27,7 +27,7 @@ class TinyCorpus:
         return rows if name == "headlines" else []
 
     def unlabelled(self):
-        return [{"text": f"Bitcoin zorbles {filler(n)}", "kind": "news"} for n in range(300)]
+        return [{"id": n, "text": f"Bitcoin zorbles {filler(n)}", "kind": "news"} for n in range(300)]
 
 
 def test_training_learns_from_its_labels_and_not_from_dev_rows(tmp_path):

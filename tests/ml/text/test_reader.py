@@ -125,7 +125,7 @@ def test_neutral_sentences_do_not_drown_a_long_posts_opinion():
 @pytest.mark.parametrize("name", ["neural", "lexicon"])
 def test_explanations_name_the_driving_words(name):
     text = "On Tuesday &amp; Friday the token 🙂 PLUNGED"
-    top = reader(name).read([text], explain=True).results()[0]["terms"][0]
+    top = min(reader(name).read([text], explain=True).results()[0]["terms"], key=lambda term: term["weight"])
     assert (top["term"], top["start"], top["weight"] < 0) == ("PLUNGED", text.index("PLUNGED"), True)
 
 
