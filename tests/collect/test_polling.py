@@ -320,19 +320,25 @@ def test_threads_are_bounded_and_backfills_make_way(start, make_source, settings
     feed.add()
     for _ in range(2):
         make_source("wordpress", url=site.url)
-    make_source("quotes", exchanges=["bitstamp"], urls={"bitstamp": exchange.api})
+    quotes = make_source("quotes", exchanges=["bitstamp"], urls={"bitstamp": exchange.api})
     last = make_source("feed", url=f"{feed.url}/feed")
+    first_turns, poll = {}, polling._dispatcher.work
 
     def note(**_):
         opened.add(threading.current_thread())
 
+    def note_and_poll(pk):
+        first_turns.setdefault(threading.current_thread(), pk)
+        poll(pk)
+
+    monkeypatch.setattr(polling._dispatcher, "work", note_and_poll)
     connection_created.connect(note)
     threads = polling.poll_due()
     for thread in threads:
         thread.join()
     connection_created.disconnect(note)
     assert (len(threads), opened) == (2, set(threads)), "an exchange's own thread borrows its poll's connection"
-    assert exchange.requests[0].time < site.requests[-1].time, "quotes go first"
+    assert first_turns[threads[0]] == quotes.pk, "quotes go first"
     assert Document.objects.filter(source=last).exists() and Quote.objects.exists()
     assert {source.collector for source in polling.due()} == {"wordpress"}, "a backfill has given up its turn"
 
