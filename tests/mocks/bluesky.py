@@ -27,7 +27,7 @@ class Bluesky(PostMock):
     """Jetstream v2 at `stream_url`, and getPosts at `url`."""
 
     reach = timedelta(hours=36)
-    too_slow_after = None  # frames, once
+    too_slow_after = None  # frames, on the next connection
     refuse_with = None  # an HTTP status
     silent = False
     rewind = timedelta(0)  # replay starts this long before the cursor
@@ -72,14 +72,15 @@ class Bluesky(PostMock):
         since, floor = datetime.fromtimestamp(cursor / 1e6, UTC) - self.rewind, now() - self.reach
         frames = [frame("info", name="OutdatedCursor")] if since < floor else []
         posts = events = 0
+        too_slow_after, self.too_slow_after = self.too_slow_after, None
         with suppress(ConnectionClosed):
             while not self.stopping.is_set():
                 new_posts, new_events = self.posts[posts:], self.events[events:]
                 posts, events = posts + len(new_posts), events + len(new_events)
                 new = new_events + [(post.time, self._commit(post, "create", post.time)) for post in new_posts]
                 frames += [event for time, event in sorted(new, key=lambda pair: pair[0]) if time >= max(since, floor)]
-                if self.too_slow_after is not None:
-                    frames[self.too_slow_after :], self.too_slow_after = [TOO_SLOW], None
+                if too_slow_after is not None:
+                    frames[too_slow_after:], too_slow_after = [TOO_SLOW], None
                 elif not frames:  # the network is never quiet
                     frames.append(frame("identity", self.frozen_at or datetime.now(UTC), did="did:plc:someone"))
                 for event in [] if self.silent else frames:
