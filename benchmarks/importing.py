@@ -3,6 +3,7 @@
 python -m benchmarks.importing FILE.jsonl.gz      (on PostgreSQL if DATABASE_URL and REDIS_URL are set)
 """
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -39,7 +40,7 @@ def once(file: Path) -> tuple[float, float, float]:
     with tempfile.TemporaryDirectory() as folder, Installation(Path(folder)) as service:
         empty = int(service.run("shell", "-v0", "-c", SIZE).stdout)
         started = time.perf_counter()
-        added = int(service.run("import_documents", file).stdout.split()[0])
+        added = int(re.findall(r"(\d+) added", service.run("import_documents", file).stdout)[0])
         ours = rows / (time.perf_counter() - started)
         size = int(service.run("shell", "-v0", "-c", SIZE).stdout) - empty
     return plain, ours, size / added
