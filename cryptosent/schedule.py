@@ -11,7 +11,7 @@ SECOND, MINUTE, HOUR, DAY = timedelta(seconds=1), timedelta(minutes=1), timedelt
 SCHEDULE = {
     job.name: job
     for job in [
-        Job("score", "apps.sentiment.writing.publishing.score_and_publish", every=SECOND / 2, exclusive=False),
+        Job("score", "apps.sentiment.writing.publishing.score_and_publish", every=SECOND / 5, exclusive=False),
         Job("publish", "apps.sentiment.writing.publishing.keep_publishing", every=SECOND, exclusive=False),
         Job("rewrite", "apps.sentiment.writing.workers.rewrite_when_due", every=SECOND, exclusive=False),
         Job("stories", "apps.stories.grouping.group_waiting", every=SECOND / 2, exclusive=False),

@@ -1,3 +1,4 @@
+import sys
 import threading
 from typing import Any
 
@@ -13,6 +14,8 @@ class Command(commands.Command):
 
     def handle(self, **options: Any) -> None:
         stop = stop_signal()
+        # Publishing gives up the GIL at each row it reads, and by default would wait 5 ms for a long job to return it.
+        sys.setswitchinterval(0.0001)
         # One training at a time, as on the hosted trainer's queue.
         training = [job for job in SCHEDULE.values() if job.queue == "train"]
         for group in [[job] for job in SCHEDULE.values() if job not in training] + [training] * bool(training):
