@@ -11,11 +11,11 @@ from tests.support.installation import Installation
 
 SCRIPT = f"""
 import time
-from apps.sentiment.models import RescoreRequest
+from apps.sentiment.models import Batch, RescoreRequest
 from apps.sentiment import editions
 from apps.sentiment.writing import publishing
-from apps.lexicon.versions import Change, publish_changes
-from apps.sentiment.models import Batch
+from apps.lexicon.changes import Change
+from apps.lexicon.versions import publish_changes
 
 def timed(change):
     started = time.perf_counter()

@@ -1,6 +1,6 @@
 """The screener at a thousand coins, the stream with a thousand subscribers, and series beside clients that misbehave.
 
-python -m benchmarks.feed [DOCUMENTS]      (made-up ones over the last 40 days; 100,000 by default)
+PYTHONPATH=client/src python -m benchmarks.feed [DOCUMENTS]      (made up, over the last 40 days; 100,000 by default)
 """
 
 import asyncio
