@@ -134,7 +134,8 @@ def misbehaving(client: httpx.Client, other: httpx.Client) -> None:
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
             connection.connect(("127.0.0.1", client.base_url.port))
             connection.sendall(request)
-        report(f"series, beside {STALLED} + {STALLED} stalled clients", series(other))
+        report(f"series, as {STALLED} + {STALLED} stalled clients arrive", series(other))
+        report("series, while they are held", series(other))
     heavy = {"texts": [f"Bitcoin soars {filler(number)}. " * 5 for number in range(1_000)], "explain": True}
     with ThreadPoolExecutor(4) as pool:
         for _ in range(4):
