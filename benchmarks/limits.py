@@ -68,7 +68,7 @@ def rest() -> Iterator[Case]:
     yield "coins in an alert", "/api/v1/alerts", body(rule), "200"
     for name, address, words in [
         ("parameters", "sentiment?" + "a=1&" * 5_000, "too many"),
-        ("listed names", "sentiment?coins=" + "A," * 20_000, "1000 names"),
+        ("listed names", "sentiment?coins=" + "A," * 20_000, "10000 names"),
         ("years", "sentiment?from=0001-01-01&interval=1h", "1990"),
         ("search length", "documents?q=" + "a+" * 20_000, "200 characters"),
         ("page size", "documents?limit=999999999", "500"),

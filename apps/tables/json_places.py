@@ -184,7 +184,8 @@ def _trace(scanner: Scanner, keep: Callable[[Any], None], depth: int) -> None:
     container: Any = [] if start == "[" else {}
     keep(container)
     for count, key in enumerate(scanner.members()):
-        if scanner.characters > json_scanner.MAX_VALUE or (start == "[" and not depth and count == _ITEMS):
+        most = _ITEMS if start == "[" and not depth else json_scanner.MAX_CONTAINERS
+        if scanner.characters > json_scanner.MAX_VALUE or count == most:
             raise _SeenEnough
         if count >= (_ITEMS if start == "[" else _KEYS):
             scanner.value()
