@@ -11,7 +11,7 @@ from apps.markets.models import Coin
 from apps.operations.metrics import Metrics
 from apps.sentiment import editions
 from apps.sentiment.models import Batch, Mention, RescoreRequest, Revision, ScoredParcel, ScoringFailure
-from apps.sentiment.storage import batches, changes
+from apps.sentiment.storage import batches, changes, mentions, neighbours
 from apps.sentiment.writing import audit, extraction, merging, publishing, rewriting, scoring
 from ml.text import copies
 from tests.sentiment.test_series import day
@@ -60,6 +60,22 @@ def test_live_documents_pass_a_rescoring_which_then_appears_whole(api, monkeypat
     assert (day(api)["volume"], day(api)["negative"], day(api)["lexicon_version"]) == (10, 0, 1)
     publishing.publish()
     assert (day(api)["negative"], day(api)["lexicon_version"], audit.discrepancies()) == (10, 2, [])
+
+
+def test_an_edit_that_touches_a_little_of_each_day_loads_few_days_at_once_and_keeps_their_indexes(api, monkeypatch):
+    history()
+    publish(*(record(f"Bitcoin quuxing {filler(100 + n)}", f"2024-03-0{1 + n}") for n in range(5)))
+    days = neighbours.indexed_days(2**40)
+    builders = neighbours.builders(days, 2**62)
+    real, loaded = mentions.latest_of_days, []
+    monkeypatch.setattr(mentions, "latest_of_days", lambda days, *rest: loaded.append(len(days)) or real(days, *rest))
+    publish_changes([Change("quuxing", -4)], author="tests")
+    publishing.publish()
+    assert loaded == [1] * 5
+    assert len(builders) == 5 and neighbours.builders(days, 2**62) == builders
+    arrive(record(f"Bitcoin quuxing {filler(100)}", "2024-03-01T12:00"))
+    found = day(api, "2024-03-01")
+    assert (found["raw_volume"], found["volume"], found["negative"], audit.discrepancies()) == (11, 10, 1, [])
 
 
 def test_a_rescoring_goes_on_where_it_was_killed(db, monkeypatch):

@@ -148,6 +148,12 @@ def latest_of_days(days: NDArray, batch: int, own: int = -1) -> NDArray:
     return join([_last_versions(_ON_DAYS, run, batch, own) for run in _runs(days)])
 
 
+def count_by_day(days: NDArray) -> dict[int, int]:
+    """About how many documents each of these days holds, by its number since the epoch. Every version counts."""
+    query = f"SELECT published_at / {clock.DAY}, count(*) {_DOCUMENTS_BETWEEN} GROUP BY 1"
+    return {day: count for run in _runs(days) for day, count in sql.rows(query, run)}
+
+
 def written_by(batch: int, ids: Sequence[int] | NDArray) -> NDArray:
     return _load(f"{sql.among('document_id')} AND batch = %s", [sql.integers(ids), batch])[0]
 
@@ -196,10 +202,10 @@ def discard(batch: int, ids: Sequence[int] | NDArray) -> None:
     sql.rows(f"UPDATE sentiment_mention SET until = {CURRENT} WHERE {sql.among('document_id')} AND until = %s", these)
 
 
-_IDS_ON_DAYS = (
-    "SELECT document_id FROM sentiment_mention"
-    f" WHERE coin IN ({NOWHERE}, {MARKET_ID}) AND published_at >= %s AND published_at < %s"
+_DOCUMENTS_BETWEEN = (
+    f"FROM sentiment_mention WHERE coin IN ({NOWHERE}, {MARKET_ID}) AND published_at >= %s AND published_at < %s"
 )
+_IDS_ON_DAYS = f"SELECT document_id {_DOCUMENTS_BETWEEN}"
 # Given a plain IN, PostgreSQL may scan the whole table, as it does when an import has outrun its statistics.
 _ON_DAYS = f"document_id = ANY(ARRAY({_IDS_ON_DAYS}))" if sql.is_postgres() else f"document_id IN ({_IDS_ON_DAYS})"
 

@@ -144,11 +144,15 @@ def _write_days(batch: Batch, previous: Edition) -> None:
     sizes = np.bincount(named[:, 1] // clock.DAY, minlength=_DAYS)
     for part in _staged(batch, batch.written_to):
         sizes += np.bincount(part["published_at"] // clock.DAY, minlength=_DAYS)
+    # One changed document can have its whole day loaded, so what the day already holds counts too.
+    with_stored = sizes.copy()
+    for day, count in mentions.count_by_day(np.flatnonzero(sizes) * clock.DAY).items():
+        with_stored[day] += count
     for start, end in merging.day_ranges(sizes, _IN_MEMORY):
         gathered = mentions.join(list(_staged(batch, start, end)))
         gathered = mentions.take(gathered, np.argsort(gathered["published_at"]))
         times = np.ascontiguousarray(gathered["published_at"])
-        for edges in merging.day_ranges(sizes, _AT_ONCE, start, end):
+        for edges in merging.day_ranges(with_stored, _AT_ONCE, start, end):
             _check_wanted(batch)
             fresh = gathered[slice(*np.searchsorted(times, edges))]
             ids = named[slice(*np.searchsorted(named[:, 1], edges)), 0]

@@ -20,7 +20,8 @@ BUSY = 500
 _AT_ONCE = 500
 _MOST_ADDED = 3_000
 """Past this many new documents a rewrite, which holds up no one, is quicker to work out their day whole."""
-_BEAR_ON_WEIGHTS = ("gone", "spam", "known", "label", "bits", "guard", "tiebreak", "author")
+_BEAR_ON_INDEX = ("gone", "bits", "guard", "tiebreak", "author")
+_BEAR_ON_WEIGHTS = (*_BEAR_ON_INDEX, "spam", "known", "label")
 
 
 def settle(batch: Batch, old: NDArray, new: NDArray, *, arriving: bool = False, whole_days: bool = False) -> None:
@@ -30,11 +31,16 @@ def settle(batch: Batch, old: NDArray, new: NDArray, *, arriving: bool = False, 
     `whole_days` works out the weights of all their days, even where nothing that bears on those has changed.
     """
     in_old, in_new = mentions.match(old, new)
-    moved = new["coin"] != mentions.NOWHERE
-    if not whole_days:
-        moved[in_new] &= np.any([old[name][in_old] != new[name][in_new] for name in _BEAR_ON_WEIGHTS], axis=0)
     day = mentions.days_of(new)
-    days = np.unique(day[moved | np.isin(day, batch.days)])
+
+    def days_changed_in(names: tuple[str, ...]) -> NDArray:
+        changed = new["coin"] != mentions.NOWHERE
+        if not whole_days:
+            changed[in_new] &= np.any([old[name][in_old] != new[name][in_new] for name in names], axis=0)
+        # A day that the batch comes back to may have been left half done, or added to by a live batch.
+        return np.unique(day[changed | np.isin(day, batch.days)])
+
+    days, to_index = days_changed_in(_BEAR_ON_WEIGHTS), days_changed_in(_BEAR_ON_INDEX)
     if batch.kind != Batch.Kind.LIVE and not set(batch.days).issuperset(days.tolist()):
         batch.days = np.union1d(np.array(batch.days, np.int64), days).tolist()
         batch.save(update_fields=["days"])
@@ -54,18 +60,20 @@ def settle(batch: Batch, old: NDArray, new: NDArray, *, arriving: bool = False, 
                     some = take(new, np.isin(new["document_id"], ids[at : at + _AT_ONCE]))
                     _settle_by_index(batch, neighbours.Index(one, builder), some)
     if len(days):
-        _settle_whole(batch, days, on(days)[1], set(indexed))
+        _settle_whole(batch, days, on(days)[1], set(indexed), to_index)
 
 
-def _settle_whole(batch: Batch, days: NDArray, changed: NDArray, indexed: set[int]) -> None:
+def _settle_whole(batch: Batch, days: NDArray, changed: NDArray, indexed: set[int], to_index: NDArray) -> None:
     old = mentions.latest_of_days(days, batch.before, batch.pk)
     new = mentions.join([take(old, ~np.isin(old["document_id"], changed["document_id"])), changed])
     weighting.set_weights(new)
-    is_document = (new["coin"] == MARKET_ID) & ~new["gone"]
-    day, sizes = np.unique(mentions.days_of(new)[is_document], return_counts=True)
-    for one in indexed.intersection(days.tolist()).union(day[sizes >= BUSY].tolist()):
+    documents = take(new, (new["coin"] == MARKET_ID) & ~new["gone"])
+    day = mentions.days_of(documents)
+    with_documents, sizes = np.unique(day, return_counts=True)
+    busy = indexed.intersection(days.tolist()).union(with_documents[sizes >= BUSY].tolist())
+    for one in busy.intersection(to_index.tolist()):
         drop_index(one, batch.pk, batch.pk)
-        for rows in neighbours.pages(one, batch.pk, take(new, is_document & (mentions.days_of(new) == one))):
+        for rows in neighbours.pages(one, batch.pk, take(documents, day == one)):
             with step():
                 neighbours.insert(rows)
     _store(batch, old, new)
