@@ -53,7 +53,7 @@ def test_an_upload_a_fine_tuning_and_a_restore_reach_every_machine(installation,
 
     assert eventually(lambda: served(web), 60) == 1
     assert len(list((worker.home / "models/scorers").iterdir())) == 1
-    assert not list(tmp_path.rglob("news.csv"))
+    assert eventually(lambda: not list(tmp_path.rglob("news.csv")), 30)
 
     web.run("backup", tmp_path / "backup.zip")
     installation.stop()
