@@ -184,8 +184,9 @@ def _trace(scanner: Scanner, keep: Callable[[Any], None], depth: int) -> None:
     container: Any = [] if start == "[" else {}
     keep(container)
     for count, key in enumerate(scanner.members()):
-        most = _ITEMS if start == "[" and not depth else json_scanner.MAX_CONTAINERS
-        if scanner.characters > json_scanner.MAX_VALUE or count == most:
+        if scanner.characters > json_scanner.MAX_VALUE or (start == "[" and not depth and count == _ITEMS):
+            raise _SeenEnough
+        if count >= json_scanner.MAX_CONTAINERS and scanner.peek() in ("[", "{"):
             raise _SeenEnough
         if count >= (_ITEMS if start == "[" else _KEYS):
             scanner.value()

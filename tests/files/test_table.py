@@ -137,6 +137,10 @@ def test_a_row_past_the_limit_is_skipped_and_one_at_it_is_kept(write):
         read(write("{\n" + crowded))
 
 
+def test_rows_are_found_past_an_array_of_more_numbers_than_the_limit_on_objects(write):
+    assert read(write(json.dumps({"ids": [1] * (json_scanner.MAX_CONTAINERS + 1), "words": ROWS}))) == (ROWS, [])
+
+
 def test_an_array_may_be_larger_than_the_limit_on_one_value(write, monkeypatch):
     monkeypatch.setattr(json_scanner, "MAX_VALUE", 100_000)
     many = [{"term": "x" * 100, "valence": number} for number in range(3000)]
