@@ -20,6 +20,9 @@ class Harness:
         deployment.install()
         self.workload = Workload(deployment, seed=seed, file_size=file_size)
         deployment.serve()
+        # Some faults bring no documents, and the invariants need a series to look at.
+        self.workload.post()
+        self.workload.finish()
         self.invariants = Invariants(deployment, self.workload)
 
     def inject(self, fault, **options):

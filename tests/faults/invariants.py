@@ -57,8 +57,7 @@ class Invariants:
         if not sees(f"SELECT 1 WHERE ({collected}) >= {len(work.accepted[COLLECTED])}"):
             return "the collector has not brought every post"
         edition = "SELECT 1 FROM sentiment_batch JOIN sentiment_edition e ON e.id = edition_id WHERE visible_at > 0"
-        # There is no batch before the first document.
-        if any(work.accepted.values()) and not sees(f"{edition} AND lexicon_version = {work.lexicon_version}"):
+        if not sees(f"{edition} AND lexicon_version = {work.lexicon_version}"):
             return "the series are not under the newest lexicon"
         if not sees(f"SELECT 1 WHERE NOT EXISTS ({OWED})"):
             return "work is still pending"
