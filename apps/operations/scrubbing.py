@@ -51,12 +51,20 @@ def _rewrite_tables() -> None:
 
 def _outwait_transactions() -> None:
     """Rows that an open transaction could still see would be copied along."""
-    ((now,),), deadline = sql.rows("SELECT now()"), time.monotonic() + PATIENCE_SECONDS
-    while sql.rows(
+    deadline = time.monotonic() + PATIENCE_SECONDS
+
+    def wait_while(query: str, value: object) -> None:
+        while sql.rows(query, [value]):
+            if time.monotonic() > deadline:
+                raise InTheWay("A long transaction, such as a backup, still sees erased rows.")
+            time.sleep(0.2)
+
+    # A writer in any database of the server holds back every snapshot taken while it is open, so those go first.
+    ((next_writer,),) = sql.rows("SELECT pg_snapshot_xmax(pg_current_snapshot())::text")
+    wait_while("SELECT 1 WHERE pg_snapshot_xmin(pg_current_snapshot()) < %s::xid8", next_writer)
+    ((now,),) = sql.rows("SELECT now()")
+    wait_while(
         "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND xact_start < %s"
         " AND backend_type = 'client backend'",
-        [now],
-    ):
-        if time.monotonic() > deadline:
-            raise InTheWay("A long transaction, such as a backup, still sees erased rows.")
-        time.sleep(0.2)
+        now,
+    )

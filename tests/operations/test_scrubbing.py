@@ -2,6 +2,7 @@
 
 import struct
 import subprocess
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 WORD = "aaquillowbrandt"
 CODE = search._code(WORD)
+PATIENCE = 300
+"""Tests that run beside these write to other databases of the server, and a scrub waits for them."""
 
 
 def traces():
@@ -38,7 +41,8 @@ def traces():
 
 
 @pytest.fixture
-def document(settings):
+def document(settings, monkeypatch):
+    monkeypatch.setattr(scrubbing, "PATIENCE_SECONDS", PATIENCE)
     settings.SCORER = "vader"
     publish(*(record(f"Bitcoin {filler(number)}") for number in range(20)), record(f"{WORD} sold all of it"))
     sql.rows("ANALYZE")
@@ -70,6 +74,22 @@ def test_a_running_backup_only_puts_it_off(document, travel, monkeypatch):
     with pytest.raises(scrubbing.InTheWay):
         scrubbing.scrub()
     backup.close()
-    monkeypatch.setattr(scrubbing, "PATIENCE_SECONDS", 5)
+    monkeypatch.setattr(scrubbing, "PATIENCE_SECONDS", PATIENCE)
+    scrubbing.scrub()
+    assert traces() == []
+
+
+@pytest.mark.skipif(not sql.is_postgres(), reason="SQLite has no other databases")
+def test_a_writer_in_another_database_only_puts_it_off(document, travel, monkeypatch):
+    writer = connection.copy()
+    writer.settings_dict["NAME"] = "postgres"
+    with closing(writer), writer.cursor() as cursor, monkeypatch.context() as patch:
+        patch.setattr(scrubbing, "PATIENCE_SECONDS", 0)
+        cursor.execute("BEGIN")
+        cursor.execute("SELECT pg_current_xact_id()")
+        erasure.erase(document)
+        travel(hours=21)
+        with suppress(scrubbing.InTheWay):
+            scrubbing.scrub()
     scrubbing.scrub()
     assert traces() == []
