@@ -26,6 +26,12 @@ def among(column: str) -> str:
     return f"{column} = ANY(%s::bigint[])" if is_postgres() else f"{column} IN (SELECT value FROM json_each(%s))"
 
 
+def looked_up(column: str, query: str) -> str:
+    """A condition that `column` is one of a query's values, each of which is then found by the column's index."""
+    # Given a plain IN or a long list, PostgreSQL may scan the whole table. It takes an array to be short.
+    return f"{column} = ANY(ARRAY({query}))" if is_postgres() else f"{column} IN ({query})"
+
+
 def listed(alias: str) -> str:
     """A table of the integers passed as the single parameter `integers(...)`. Its column is `value`."""
     return f"unnest(%s::bigint[]) {alias}(value)" if is_postgres() else f"json_each(%s) {alias}"

@@ -205,9 +205,7 @@ def discard(batch: int, ids: Sequence[int] | NDArray) -> None:
 _DOCUMENTS_BETWEEN = (
     f"FROM sentiment_mention WHERE coin IN ({NOWHERE}, {MARKET_ID}) AND published_at >= %s AND published_at < %s"
 )
-_IDS_ON_DAYS = f"SELECT document_id {_DOCUMENTS_BETWEEN}"
-# Given a plain IN, PostgreSQL may scan the whole table, as it does when an import has outrun its statistics.
-_ON_DAYS = f"document_id = ANY(ARRAY({_IDS_ON_DAYS}))" if sql.is_postgres() else f"document_id IN ({_IDS_ON_DAYS})"
+_ON_DAYS = sql.looked_up("document_id", f"SELECT document_id {_DOCUMENTS_BETWEEN}")
 
 
 def _runs(days: NDArray) -> list[list[int]]:

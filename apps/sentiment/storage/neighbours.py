@@ -189,8 +189,7 @@ class Index:
             return
         chosen = f"SELECT (SELECT low FROM {_TABLE} WHERE {self._these} AND {choice} LIMIT 1)"
         chosen += f" FROM {sql.listed('asked')}"
-        among = f"= ANY(ARRAY({chosen}))" if sql.is_postgres() else f"IN ({chosen})"
-        query = f"SELECT low, entries FROM {_TABLE} WHERE {self._these} AND low {among}"
+        query = f"SELECT low, entries FROM {_TABLE} WHERE {self._these} AND {sql.looked_up('low', chosen)}"
         self._pages.update(sql.rows(query, [sql.integers(places)]))
 
 

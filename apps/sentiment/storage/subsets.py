@@ -134,9 +134,10 @@ def _first_bucket(low: int) -> int | None:
 def event_mentions(ids: NDArray, coins: Sequence[int], kinds: int, batch: int) -> NDArray:
     """The versions, up to a batch, in which these documents count for one of the coins as reports of an event."""
     earlier = "SELECT 1 FROM sentiment_mention e WHERE e.document_id = m.document_id AND e.batch < m.batch"
+    these = sql.looked_up("document_id", f"SELECT value FROM {sql.listed('asked')}")
     found = sql.rows(
         f"SELECT document_id, coin, published_at, event, batch, until, late AND NOT EXISTS ({earlier})"
-        f" FROM sentiment_mention m WHERE {sql.among('document_id')} AND {sql.among('coin + 0')} AND {OF_KINDS}"
+        f" FROM sentiment_mention m WHERE {these} AND {sql.among('coin + 0')} AND {OF_KINDS}"
         f' AND event > 0 AND NOT "copy" AND NOT spam AND batch <= {batch:d} AND until > batch',
         [sql.integers(ids), sql.integers(coins), kinds],
     )
