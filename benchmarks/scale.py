@@ -66,7 +66,7 @@ import time
 from django.utils.module_loading import import_string
 from cryptosent.schedule import SCHEDULE
 for job in SCHEDULE.values():
-    if job.name not in ("poll", "embeddings", "train_first", "train"):
+    if job.name not in ("poll", "embeddings", "train_first", "train", "backtests"):
         work, started = import_string(job.function), time.perf_counter()
         work()
         print(f"{1000 * (time.perf_counter() - started):9.0f} ms  job {job.name}")
